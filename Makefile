@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/installed
+
+.PHONY: book test lint unit notebooks benchmark clean
+
+book: $(READY)
+	$(BIN)/driftlab build
+
+test: lint unit notebooks
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+unit: $(READY)
+	$(BIN)/pytest -n auto
+
+notebooks: $(READY)
+	$(BIN)/pytest -n auto --dist loadscope --nbval --nbval-current-env --nbval-cell-timeout 900 book
+
+benchmark: $(READY)
+	$(BIN)/python benchmarks/run.py
+
+clean:
+	rm -rf _build
+
+$(READY): requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@

@@ -1,0 +1,63 @@
+"""What every algorithm offers."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Protocol
+
+from driftlab.arguments import instance
+from driftlab.frozen import Frozen
+from driftlab.landscapes.base import Landscape, LandscapeKernel
+from driftlab.landscapes.points import Point
+from driftlab.landscapes.spaces import Moves, StateSpace
+from driftlab.landscapes.starts import Start
+from driftlab.streams import Stream
+
+# What a step reports. A step is one evaluation, so that even a huge generation can be interrupted.
+MID_GENERATION, STAYED, MOVED = range(3)
+
+
+class AlgorithmKernel(Protocol):
+    """The compiled side of an algorithm, with the working memory of one run."""
+
+    def begin(self, landscape: LandscapeKernel, start: Start, stream: Stream) -> int:
+        """Forget the last run and draw the initial points. Returns the evaluations spent."""
+
+    def step(self, landscape: LandscapeKernel, stream: Stream) -> int:
+        """Make and evaluate one offspring."""
+
+    def current(self) -> Point:
+        """The search point, or a population's best."""
+
+    def is_stuck(self, landscape: LandscapeKernel) -> bool:
+        """True only if the run can never move again. Asked rarely, so it may scan the neighbours."""
+
+
+class Algorithm(Frozen, ABC):
+    #: The name in legends, which also picks the colour.
+    label: str
+
+    @property
+    def elitist(self) -> bool:
+        """Whether every improving offspring survives, and no worse one."""
+        return False
+
+    @abstractmethod
+    def require_compatible(self, landscape: Landscape) -> None:
+        """Raise, with the reason, if this pair cannot work."""
+
+    @abstractmethod
+    def kernel(self, landscape: Landscape) -> Any:
+        """An `AlgorithmKernel` for one worker."""
+
+    @abstractmethod
+    def longest_jump(self, n: int) -> int:
+        """The most bits that one iteration can flip."""
+
+    @abstractmethod
+    def one_step_law(self, space: StateSpace) -> Moves:
+        """The transition probabilities of one iteration, self-loops included."""
+
+
+def require_model(algorithm: Algorithm, landscape: Landscape) -> None:
+    instance("algorithm", algorithm, Algorithm, "RLS()")
+    instance("landscape", landscape, Landscape, "OneMax(n=100)")
+    algorithm.require_compatible(landscape)

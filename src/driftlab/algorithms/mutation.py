@@ -1,0 +1,139 @@
+"""Mutation: draw how many bits flip, then which."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftlab.arguments import Floats, real
+from driftlab.compiling import kernel, scratch
+from driftlab.frozen import Frozen
+from driftlab.landscapes.points import Flips, Positions
+from driftlab.streams import Stream
+
+UNROLLED = 4
+
+
+class MutationKernel(Protocol):
+    def reset(self) -> None:
+        """Forget the last run."""
+
+    def mutate(self, stream: Stream) -> Flips:
+        """An offspring, valid until the next call."""
+
+    def flips_one_bit(self) -> bool: ...
+
+    def neighbour(self, position: int) -> Flips:
+        """The offspring that differs in this one bit. Only asked for if `flips_one_bit`."""
+
+
+class Mutation(Frozen, ABC):
+    """A mutation that treats all positions, and zeros and ones, alike."""
+
+    @abstractmethod
+    def longest_jump(self, n: int) -> int:
+        """The most bits that can flip at once. Raises if the mutation is impossible on n bits."""
+
+    @abstractmethod
+    def log_weights(self, n: int) -> Floats:
+        """For k = 0, 1, ..., the log probability of one particular offspring at distance k."""
+
+    @abstractmethod
+    def kernel(self, n: int) -> Any:
+        """A `MutationKernel` for one worker."""
+
+
+@kernel
+class LocalMutationKernel(NamedTuple):
+    n: int
+    positions: Positions
+
+    def reset(self) -> None:
+        pass
+
+    def mutate(self, stream: Stream) -> Flips:
+        return self.neighbour(stream.below(self.n))
+
+    def flips_one_bit(self) -> bool:
+        return True
+
+    def neighbour(self, position: Any) -> Flips:
+        self.positions[0] = position
+        return Flips(self.positions, 1)
+
+
+class LocalMutation(Mutation):
+    """Flip one bit, chosen uniformly."""
+
+    def longest_jump(self, n: int) -> int:
+        return 1
+
+    def log_weights(self, n: int) -> Floats:
+        return np.array([-np.inf, -math.log(n)])
+
+    def kernel(self, n: int) -> Any:
+        return LocalMutationKernel(n, scratch(1, np.uint32))
+
+
+@kernel
+class FlipCountKernel(NamedTuple):
+    """Draws the number of flips by inversion, and their positions by a partial shuffle."""
+
+    cumulative: NDArray[np.uint64]
+    positions: Positions
+
+    def reset(self) -> None:
+        for i in range(self.positions.size):
+            self.positions[i] = i
+
+    def mutate(self, stream: Stream) -> Flips:
+        word = stream.word() >> np.uint64(1)
+        size = 0
+        for i in range(UNROLLED):  # the usual counts, without a branch to mispredict
+            size += word >= self.cumulative[i]
+        while word >= self.cumulative[np.uint32(size)]:
+            size += 1
+        for i in range(size):
+            other = np.uint32(i + stream.below(self.positions.size - i))
+            self.positions[i], self.positions[other] = self.positions[other], self.positions[i]
+        return Flips(self.positions, size)
+
+    def flips_one_bit(self) -> bool:
+        return False
+
+    def neighbour(self, position: int) -> Flips:
+        return Flips(self.positions, 0)
+
+
+def flip_count_kernel(probabilities: Floats, n: int) -> FlipCountKernel:
+    """A kernel that flips k bits with a probability proportional to `probabilities[k]`."""
+    cumulative = np.cumsum(np.append(probabilities, np.zeros(UNROLLED)))
+    return FlipCountKernel((cumulative / cumulative[-1] * 2.0**63).astype(np.uint64), scratch(n, np.uint32))
+
+
+class GlobalMutation(Mutation):
+    """Flip each bit independently with probability c/n."""
+
+    def __init__(self, c: float = 1) -> None:
+        self.c = real("c", c, above=0)
+
+    def longest_jump(self, n: int) -> int:
+        if self.c > n:
+            raise ValueError(f"c must be at most n={n}, since c/n is a probability, not {self.c}")
+        return n
+
+    def log_weights(self, n: int) -> Floats:
+        flipped = np.arange(n + 1)
+        if self.c == n:
+            return np.where(flipped == n, 0.0, -np.inf)
+        return flipped * math.log(self.c / n) + (n - flipped) * math.log1p(-self.c / n)
+
+    def kernel(self, n: int) -> Any:
+        if self.c == n:
+            return flip_count_kernel(np.append(np.zeros(n), 1), n)
+        # The binomial law by its ratios, as far as a 63-bit draw can reach.
+        counts = np.arange(min(n, int(self.c + 12 * math.sqrt(self.c) + 30)))
+        log_p = np.append(0, np.cumsum(np.log((n - counts) / (counts + 1) * (self.c / (n - self.c)))))
+        return flip_count_kernel(np.exp(log_p - log_p.max()), n)

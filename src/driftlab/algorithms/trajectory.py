@@ -1,0 +1,158 @@
+"""Algorithms with one search point: mutate, then accept or reject."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from driftlab.algorithms.acceptance import (
+    Acceptance,
+    AcceptanceKernel,
+    AlwaysAccept,
+    ElitistAcceptance,
+    FixationAcceptance,
+    MetropolisAcceptance,
+)
+from driftlab.algorithms.base import MOVED, STAYED, Algorithm
+from driftlab.algorithms.mutation import GlobalMutation, LocalMutation, Mutation, MutationKernel
+from driftlab.arguments import choice, instance
+from driftlab.compiling import kernel
+from driftlab.landscapes.base import Landscape, LandscapeKernel
+from driftlab.landscapes.points import Point
+from driftlab.landscapes.spaces import Moves, StateSpace
+from driftlab.landscapes.starts import Start
+from driftlab.streams import Stream
+
+
+@kernel
+class TrajectoryKernel(NamedTuple):
+    mutation: MutationKernel
+    acceptance: AcceptanceKernel
+    point: Point
+
+    def begin(self, landscape: LandscapeKernel, start: Start, stream: Stream) -> int:
+        self.mutation.reset()
+        start.draw(self.point.bits, stream)
+        landscape.prepare(self.point)
+        return 1
+
+    def step(self, landscape: LandscapeKernel, stream: Stream) -> int:
+        flips = self.mutation.mutate(stream)
+        if flips.size == 0 or not self.acceptance.accepts(landscape.difference(self.point, flips), stream):
+            return STAYED
+        landscape.move(self.point, flips)
+        return MOVED
+
+    def current(self) -> Point:
+        return self.point
+
+    def is_stuck(self, landscape: LandscapeKernel) -> bool:
+        if not self.mutation.flips_one_bit():
+            return False
+        for position in range(self.point.bits.size):
+            if self.acceptance.may_accept(
+                landscape.difference(self.point, self.mutation.neighbour(position))
+            ):
+                return False
+        return True
+
+
+class Trajectory(Algorithm):
+    """In each iteration, make one offspring by `mutation` and keep it with the probability of `acceptance`."""
+
+    label = "Trajectory"
+
+    def __init__(self, mutation: Mutation, acceptance: Acceptance) -> None:
+        instance("mutation", mutation, Mutation, "LocalMutation()")
+        instance("acceptance", acceptance, Acceptance, "ElitistAcceptance()")
+        self.mutation = mutation
+        self.acceptance = acceptance
+
+    @property
+    def elitist(self) -> bool:
+        return isinstance(self.acceptance, ElitistAcceptance)
+
+    def require_compatible(self, landscape: Landscape) -> None:
+        self.mutation.longest_jump(landscape.n)
+        if self.acceptance.needs_values:
+            landscape.require_values(f"{self!r} weighs differences in fitness, so it")
+
+    def kernel(self, landscape: Landscape) -> Any:
+        return TrajectoryKernel(
+            self.mutation.kernel(landscape.n), self.acceptance.kernel(), landscape.blank_point()
+        )
+
+    def longest_jump(self, n: int) -> int:
+        return self.mutation.longest_jump(n)
+
+    def one_step_law(self, space: StateSpace) -> Moves:
+        offspring = space.offspring(self.mutation.log_weights(space.n))
+        sources, targets, log_p = offspring
+        log_leaves = np.where(sources == targets, -np.inf, 0.0)
+        log_leaves += self.acceptance.log_probability(space.differences(offspring))
+        stays = np.bincount(sources, -np.expm1(log_leaves) * np.exp(log_p))
+        leaving, staying = np.flatnonzero(log_leaves > -np.inf), np.flatnonzero(stays)
+        places = np.searchsorted(sources[leaving], staying)
+        return Moves(
+            np.insert(sources[leaving], places, staying),
+            np.insert(targets[leaving], places, staying),
+            np.insert((log_p + log_leaves)[leaving], places, np.log(stays[staying])),
+        )
+
+
+class RandomWalk(Trajectory):
+    """Flip one bit, and always keep the result."""
+
+    label = "Random walk"
+
+    def __init__(self) -> None:
+        super().__init__(LocalMutation(), AlwaysAccept())
+
+
+class RLS(Trajectory):
+    """Randomised local search: flip one bit, and keep the result unless it is worse."""
+
+    label = "RLS"
+
+    def __init__(self) -> None:
+        super().__init__(LocalMutation(), ElitistAcceptance())
+
+
+class OnePlusOneEA(Trajectory):
+    """Flip each bit with probability c/n, and keep the result unless it is worse."""
+
+    label = "(1+1) EA"
+
+    def __init__(self, c: float = 1) -> None:
+        mutation = GlobalMutation(c)
+        super().__init__(mutation, ElitistAcceptance())
+        self.c = mutation.c
+
+
+class Metropolis(Trajectory):
+    """Flip one bit. Keep every gain, and a loss `delta` with probability exp(alpha delta)."""
+
+    label = "Metropolis"
+
+    def __init__(self, alpha: float) -> None:
+        acceptance = MetropolisAcceptance(alpha)
+        super().__init__(LocalMutation(), acceptance)
+        self.alpha = acceptance.alpha
+
+
+class SSWM(Trajectory):
+    """Strong selection, weak mutation: keep an offspring with its `fixation_probability`.
+
+    `N` is the population size, not necessarily whole, and `beta` scales the fitness.
+    `mutation` is "local" (one bit) or "global" (each bit with probability 1/n).
+    """
+
+    label = "SSWM"
+
+    def __init__(self, N: float, beta: float, mutation: str = "local") -> None:
+        self._kind = choice("mutation", mutation, ["local", "global"])
+        acceptance = FixationAcceptance(N, beta)
+        super().__init__(LocalMutation() if mutation == "local" else GlobalMutation(), acceptance)
+        self.N, self.beta = acceptance.N, acceptance.beta
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"N": self.N, "beta": self.beta, "mutation": self._kind}

@@ -1,0 +1,1 @@
+"""Fitness functions on bit strings, one file per family."""

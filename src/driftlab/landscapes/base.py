@@ -1,0 +1,139 @@
+"""What every landscape offers: a definition, a compiled twin of it, and its symmetries."""
+
+import math
+import numbers
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import numpy as np
+
+from driftlab.arguments import Floats, choice, integer, quoted, real
+from driftlab.compiling import Class, kernel, scratch
+from driftlab.frozen import Frozen
+from driftlab.landscapes.points import Bits, Flips, Point, as_bits, flip
+
+if TYPE_CHECKING:
+    from driftlab.landscapes.spaces import StateSpace
+
+MAX_BITS = 10**7
+
+
+class LandscapeKernel(Protocol):
+    """The compiled side of a landscape. A kernel may leave out the methods that have a body here."""
+
+    def prepare(self, point: Point) -> None:
+        """Fill the tally from the bits."""
+
+    def difference(self, point: Point, flips: Flips) -> float:
+        """The offspring's fitness minus the parent's; without values, any number of that sign."""
+
+    def memberships(self, point: Point) -> int:
+        """Bit i says whether the point lies in `Landscape.sets[i]`. So bit 0 marks an optimum."""
+
+    def move(self, point: Point, flips: Flips) -> None:
+        """Turn the parent into the offspring. Override this to update the tally incrementally."""
+        flip(point.bits, flips)
+        self.prepare(point)
+
+    def value(self, point: Point) -> float:
+        return point.tally[0]
+
+    def compare_siblings(self, point: Point, first: Flips, second: Flips) -> float:
+        """A number with the sign of the first offspring's fitness minus the second's."""
+        return self.difference(point, first) - self.difference(point, second)
+
+    def measure(self, point: Point, observable: int) -> float:
+        """The value of `Landscape.observables[observable]`."""
+        return math.nan
+
+
+def landscape_kernel(cls: Class) -> Class:
+    """`kernel`, with the default methods above. A NamedTuple cannot inherit them."""
+    for name in ("move", "value", "compare_siblings", "measure"):
+        if not hasattr(cls, name):
+            setattr(cls, name, getattr(LandscapeKernel, name))
+    return kernel(cls)
+
+
+class Landscape(Frozen, ABC):
+    """A function on strings of `n` bits, to be maximised."""
+
+    n: int
+    default_start: str = "uniform"
+    sets: tuple[str, ...] = ("optimum",)
+    observables: tuple[str, ...] = ()
+    tally_size: int = 1
+
+    @property
+    def without_values(self) -> str | None:
+        """Why floats cannot hold this fitness, if they cannot. Points can then only be compared."""
+        return None
+
+    def fitness(self, x: Any) -> float:
+        """The fitness of a bit string, evaluated from the definition."""
+        return self.evaluate(as_bits("x", x, self.n))
+
+    def compare(self, x: Any, y: Any) -> int:
+        """1 if `x` is fitter than `y`, -1 if it is less fit, 0 for a tie."""
+        pair = np.array([as_bits("x", x, self.n), as_bits("y", y, self.n)])
+        value, remainder = self.split_values(pair)
+        return int(np.sign((value[0] - value[1]) + (remainder[0] - remainder[1])))
+
+    def is_optimal(self, x: Any) -> bool:
+        """Whether no string is fitter than `x`."""
+        return self.contains("optimum", as_bits("x", x, self.n))
+
+    @abstractmethod
+    def evaluate(self, bits: Bits) -> float:
+        """The definition, from scratch. It shares no code with the kernel, so each checks the other."""
+
+    @abstractmethod
+    def contains(self, name: str, bits: Bits) -> bool:
+        """Whether the string lies in the set of this name, from scratch."""
+
+    @abstractmethod
+    def kernel(self) -> Any:
+        """A `LandscapeKernel` for one worker."""
+
+    def split_values(self, strings: Bits) -> tuple[Floats, Floats]:
+        """Each row's fitness as a float, and what rounding took from it."""
+        return np.array([self.evaluate(bits) for bits in strings], np.float64), np.zeros(len(strings))
+
+    def reductions(self, *, elitist: bool) -> "list[StateSpace]":
+        """State spaces smaller than the cube on which a run is still a Markov chain, the smallest first."""
+        return []
+
+    def blank_point(self) -> Point:
+        return Point(scratch(self.n, np.uint8), scratch(self.tally_size, np.float64))
+
+    def require_values(self, purpose: str) -> None:
+        if self.without_values:
+            raise TypeError(f"{purpose} needs fitness values, and {self!r} has none: {self.without_values}")
+
+
+def string_length(n: Any) -> int:
+    return integer("n", n, least=1, most=MAX_BITS)
+
+
+class Until(NamedTuple):
+    """A run ends in any of the named `sets`, or at a fitness of `threshold` or more."""
+
+    sets: tuple[str, ...]
+    threshold: float = math.inf
+
+
+def read_until(until: Any, landscape: Landscape) -> Until:
+    """Read a fitness, the name of a set, or a list of these."""
+    entries = until if isinstance(until, list | tuple) and until else [until]
+    sets, threshold = [], math.inf
+    for entry in entries:
+        if isinstance(entry, str):
+            sets.append(choice("set for until", entry, landscape.sets))
+        elif isinstance(entry, numbers.Real):
+            landscape.require_values(f"until={quoted(entry)}")
+            threshold = min(threshold, float(real("until", entry)))
+        else:
+            raise TypeError(
+                f"until must be a fitness, the name of a set or a list of these, not {quoted(until)}"
+            )
+    return Until(tuple(sets), threshold)

@@ -1,0 +1,65 @@
+"""Where a run begins."""
+
+import numbers
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from driftlab.arguments import choice, integer, quoted
+from driftlab.compiling import kernel
+from driftlab.frozen import Frozen
+from driftlab.landscapes.points import Bits, as_bits, is_bit_string
+from driftlab.streams import Stream
+
+CHAIN_STARTS = ("worst", "stationary")
+ANY_NUMBER = -1
+
+
+class zeros(Frozen):
+    """A start with `k` zero-bits, at positions drawn uniformly."""
+
+    def __init__(self, k: int) -> None:
+        self.k = integer("k", k)
+
+    def __repr__(self) -> str:
+        return f"zeros({self.k})"
+
+
+@kernel
+class Start(NamedTuple):
+    """The string `bits` if there is one, else uniform among those with this many `ones`."""
+
+    ones: int
+    bits: Bits
+
+    def draw(self, bits: Bits, stream: Stream) -> None:
+        if self.bits.size:
+            for i in range(bits.size):
+                bits[i] = self.bits[i]
+        elif self.ones == ANY_NUMBER:
+            for i in range(bits.size):
+                bits[i] = stream.word() >> np.uint64(63)
+        else:
+            missing = self.ones
+            for i in range(bits.size):
+                bits[i] = stream.below(bits.size - i) < missing
+                missing -= bits[i]
+
+
+def read_start(start: Any, n: int, *, name: str = "start", also: tuple[str, ...] = ()) -> Start:
+    """`also` lists further names that the caller knows, for the message about a misspelt one."""
+    if isinstance(start, str) and not is_bit_string(start):
+        if start in CHAIN_STARTS and not also:
+            raise ValueError(f"{name}={start!r} is known to exact chains only; see markov_chain")
+        named = {"uniform": ANY_NUMBER, "zeros": 0, "ones": n}
+        ones = named[choice(name, start, [*named, *also])]
+    elif isinstance(start, zeros):
+        ones = n - integer(f"{name}, as a number of zeros,", start.k, most=n)
+    elif isinstance(start, numbers.Number):
+        ones = integer(f"{name}, as a number of ones,", start, most=n)
+    elif isinstance(start, str | list | tuple | np.ndarray):
+        bits = as_bits(name, start, n)
+        return Start(int(bits.sum()), bits)
+    else:
+        raise TypeError(f"{name} must be a name, a bit string or a number of ones, not {quoted(start)}")
+    return Start(ones, np.full(n if ones in (0, n) else 0, ones == n, np.uint8))

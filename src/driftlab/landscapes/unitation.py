@@ -1,0 +1,94 @@
+"""Functions of the number of ones."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from driftlab.arguments import Floats, instance, real, vector
+from driftlab.landscapes.base import Landscape, landscape_kernel, string_length
+from driftlab.landscapes.by_ones import ByOnes
+from driftlab.landscapes.points import Bits, Flips, Point, count_ones, flip, ones_gained
+from driftlab.landscapes.spaces import StateSpace
+
+
+@landscape_kernel
+class UnitationKernel(NamedTuple):
+    """The tally holds the number of ones."""
+
+    table: Floats
+    best: float
+
+    def prepare(self, point: Point) -> None:
+        point.tally[0] = count_ones(point.bits)
+
+    def value(self, point: Point) -> float:
+        return self.table[np.uint32(point.tally[0])]
+
+    def difference(self, point: Point, flips: Flips) -> float:
+        return self.table[np.uint32(point.tally[0] + ones_gained(point.bits, flips))] - self.value(point)
+
+    def move(self, point: Point, flips: Flips) -> None:
+        point.tally[0] += ones_gained(point.bits, flips)
+        flip(point.bits, flips)
+
+    def memberships(self, point: Point) -> int:
+        return int(self.value(point) == self.best)
+
+
+class Unitation(Landscape):
+    """A string with i ones has fitness `values[i]`, so n is one less than the number of values."""
+
+    def __init__(self, values: ArrayLike) -> None:
+        self.values = vector("values", values, shortest=2)
+        real("the largest of values", np.abs(self.values).max())
+        self.n = string_length(self.values.size - 1)
+
+    @staticmethod
+    def from_function(f: Callable[[int], float], n: int) -> "Unitation":
+        """The landscape on which a string with i ones has fitness `f(i)`."""
+        instance("f", f, Callable, "lambda ones: ones**2")  # type: ignore[arg-type]
+        return Unitation([real(f"f({ones})", f(ones)) for ones in range(string_length(n) + 1)])
+
+    def evaluate(self, bits: Bits) -> float:
+        return float(self.values[bits.sum()])
+
+    def contains(self, name: str, bits: Bits) -> bool:
+        return bool(self.evaluate(bits) == self.values.max())
+
+    def kernel(self) -> Any:
+        return UnitationKernel(self.values, float(self.values.max()))
+
+    def reductions(self, *, elitist: bool) -> list[StateSpace]:
+        return [ByOnes(self, self.values)]
+
+
+@landscape_kernel
+class OneMaxKernel(NamedTuple):
+    """Quicker than the table of `UnitationKernel`. The tally holds the number of ones."""
+
+    n: int
+
+    def prepare(self, point: Point) -> None:
+        point.tally[0] = count_ones(point.bits)
+
+    def difference(self, point: Point, flips: Flips) -> float:
+        return float(ones_gained(point.bits, flips))
+
+    def move(self, point: Point, flips: Flips) -> None:
+        point.tally[0] += ones_gained(point.bits, flips)
+        flip(point.bits, flips)
+
+    def memberships(self, point: Point) -> int:
+        return int(point.tally[0] == self.n)
+
+
+class OneMax(Unitation):
+    """The number of ones."""
+
+    def __init__(self, n: int) -> None:
+        super().__init__(np.arange(string_length(n) + 1))
+
+    def kernel(self) -> Any:
+        return OneMaxKernel(self.n)

@@ -1,0 +1,151 @@
+"""What a simulation returns."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from driftlab.algorithms.base import Algorithm
+from driftlab.arguments import Floats, Integers, Mask, choice, probability, time_points, unknown
+from driftlab.landscapes.base import Landscape
+from driftlab.streams import Seed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def student_interval(samples: NDArray[Any], confidence: float) -> tuple[Any, Any]:
+    """Student's interval for the mean along the first axis."""
+    from scipy.special import stdtrit
+
+    count, mean = len(samples), samples.mean(axis=0)
+    quantile = stdtrit(count - 1, (1 + probability("confidence", confidence)) / 2)
+    half = quantile * samples.std(axis=0, ddof=1) / math.sqrt(count) if count > 1 else math.inf
+    return mean - half, mean + half
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Simulated:
+    algorithm: Algorithm
+    landscape: Landscape
+    seed: Seed
+    observed: dict[str, NDArray[Any]]
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name == "fitness":
+            self.landscape.require_values("reading the fitness")
+        if name not in self.observed:
+            raise KeyError(f"{unknown('recorded observable', name, self.observed)} Add others with observe=.")
+        return self.observed[name]
+
+    def _columns(self) -> dict[str, Any]:
+        return {
+            name: ["".join(map(str, bits)) for bits in values.reshape(-1, self.landscape.n)]
+            if name == "bits"
+            else values.ravel()
+            for name, values in self.observed.items()
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Runtimes(Simulated):
+    """One entry per run. `runs["ones"]` gives an observable at the end of each."""
+
+    #: Iterations until the run ended. For a stuck run, until its last move.
+    iterations: Integers
+    #: Evaluations up to the same moment, the initial points included.
+    evaluations: Integers
+    #: "reached", "budget" or "stuck".
+    status: NDArray[np.str_]
+    _reached: dict[str, Mask]
+
+    def __len__(self) -> int:
+        return self.iterations.size
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self)} runs of {self.algorithm!r} on {self.landscape!r}, {self.finished.sum()} finished>"
+        )
+
+    @property
+    def finished(self) -> Mask:
+        """Whether each run reached the optimum, or what `until` put in its place."""
+        return self.status == "reached"
+
+    def reached(self, name: str) -> Mask:
+        """Whether each run ended in one of the sets that `until` listed; "fitness" stands for a number."""
+        return self._reached[choice("target of these runs", name, self._reached)]
+
+    def mean(self) -> float:
+        """The mean number of iterations. Refused unless every run finished."""
+        return float(self._complete().mean())
+
+    def interval(self, *, confidence: float = 0.95) -> tuple[float, float]:
+        """Student's confidence interval for the mean. Refused unless every run finished."""
+        low, high = student_interval(self._complete(), confidence)
+        return float(low), float(high)
+
+    def survival(self, times: ArrayLike) -> Floats:
+        """The share of runs still short of the target after each of `times`."""
+        points = time_points(times)
+        self._require_seen_until(points.max())
+        return 1 - np.searchsorted(np.sort(self.iterations[self.finished]), points, side="right") / len(self)
+
+    def restricted_mean(self, horizon: int) -> float:
+        """The mean of min(runtime, horizon): a lower bound that unfinished runs do not spoil."""
+        self._require_seen_until(time_points(horizon)[0])
+        return float(np.where(self.finished, np.minimum(self.iterations, horizon), horizon).mean())
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row per run."""
+        import pandas as pd
+
+        counts = {"run": np.arange(len(self)), "iterations": self.iterations, "evaluations": self.evaluations}
+        return pd.DataFrame(self._columns() | counts | {"finished": self.finished, "status": self.status})[
+            list(dict.fromkeys([*counts, "finished", "status", *self.observed]))
+        ]
+
+    def _complete(self) -> Integers:
+        if unfinished := int((~self.finished).sum()):
+            stuck = int((self.status == "stuck").sum())
+            raise ValueError(
+                f"{unfinished} of {len(self)} runs did not finish ({unfinished - stuck} ran out of budget, "
+                f"{stuck} got stuck), so their mean is unknown. Give a larger budget, use survival() and "
+                "restricted_mean(), or solve the exact chain with markov_chain()."
+            )
+        return self.iterations
+
+    def _require_seen_until(self, time: int) -> None:
+        cut_off = self.iterations[self.status == "budget"]
+        if cut_off.size and time > cut_off.min():
+            raise ValueError(
+                f"runs were cut off after {cut_off.min()} iterations, so time {time} was not seen"
+            )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trajectories(Simulated):
+    """Observables over time. `paths["ones"]` has a row per run and a column per time."""
+
+    #: The iterations at which the runs were observed.
+    times: Integers
+
+    def __len__(self) -> int:
+        return len(next(iter(self.observed.values())))
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} runs of {self.algorithm!r} on {self.landscape!r}, at {self.times.size} times>"
+
+    @property
+    def fitness(self) -> Floats:
+        """The current fitness, not the best so far."""
+        return self["fitness"]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row per run and time."""
+        import pandas as pd
+
+        index = {"run": np.repeat(np.arange(len(self)), self.times.size), "t": np.tile(self.times, len(self))}
+        return pd.DataFrame(index | self._columns())

@@ -1,0 +1,80 @@
+"""Threads that share out the runs of a job, while the main thread stays free for Ctrl-C."""
+
+import os
+import queue
+import threading
+import time
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+
+import numpy as np
+
+from driftlab.algorithms.base import Algorithm
+from driftlab.arguments import integer
+from driftlab.compiling import compile_for, scratch
+from driftlab.landscapes.base import Landscape
+from driftlab.progress import progress
+from driftlab.simulation.loop import CURSOR_SIZE, END_OF_BATCH, ITERATION, RUN, Job, advance
+from driftlab.streams import Seed, stream
+
+MAX_WORKERS = 1024
+CHUNK_SECONDS = 0.02
+FIRST_FUEL = 64
+
+
+def worker_count(workers: int | None, runs: int) -> int:
+    wanted = (
+        (os.cpu_count() or 1) if workers is None else integer("workers", workers, least=1, most=MAX_WORKERS)
+    )
+    return min(wanted, runs)
+
+
+class Worker:
+    def __init__(self, algorithm: Algorithm, landscape: Landscape, seed: Seed, job: Job) -> None:
+        self.cursor = scratch(CURSOR_SIZE, np.int64)
+        self.arguments = (algorithm.kernel(landscape), landscape.kernel(), stream(seed), self.cursor, job)
+        self.advance = compile_for(advance, *self.arguments, FIRST_FUEL)
+        self.budget = max(job.goal.budget, 1)
+        self.completed = 0
+
+    @property
+    def done(self) -> float:
+        return self.completed + self.cursor[ITERATION] / self.budget
+
+    def work(self, batches: "queue.SimpleQueue[tuple[int, int] | None]", stop: threading.Event) -> None:
+        fuel = FIRST_FUEL
+        while batch := batches.get():
+            self.cursor[RUN], self.cursor[END_OF_BATCH] = batch
+            while (run := self.cursor[RUN]) < batch[1]:
+                if stop.is_set():
+                    return
+                began = time.perf_counter()
+                self.advance(*self.arguments, fuel)
+                seconds = time.perf_counter() - began
+                self.completed += self.cursor[RUN] - run
+                if self.cursor[RUN] < batch[1]:  # all the fuel was used, so the time says what it is worth
+                    fuel = max(1, int(fuel * min(8, CHUNK_SECONDS / max(seconds, 1e-6))))
+
+
+def run_job(algorithm: Algorithm, landscape: Landscape, seed: Seed, job: Job, workers: int) -> None:
+    runs = job.ledger.iterations.size
+    team = [Worker(algorithm, landscape, seed, job) for _ in range(workers)]
+    batches: queue.SimpleQueue[tuple[int, int] | None] = queue.SimpleQueue()
+    first = 0
+    while first < runs:  # batches shrink, so that tiny runs cost few calls and the workers end together
+        last = first + max(1, (runs - first) // (4 * workers))
+        batches.put((first, last))
+        first = last
+    for _ in team:
+        batches.put(None)
+
+    stop = threading.Event()
+    with ThreadPoolExecutor(workers) as pool, progress(f"{runs} runs of {algorithm.label}", runs) as report:
+        try:
+            pending = {pool.submit(worker.work, batches, stop) for worker in team}
+            while pending:
+                finished, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
+                for future in finished:
+                    future.result()
+                report(sum(worker.done for worker in team))
+        finally:
+            stop.set()

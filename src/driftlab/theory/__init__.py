@@ -1,0 +1,1 @@
+"""Closed forms and bounds, as plain functions, by topic."""
