@@ -1,0 +1,230 @@
+"""The questions that an exact chain answers."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from driftlab.arguments import Floats, Integers, Mask, fits_in_memory, quoted, time_points, vector
+from driftlab.exact.evolution import laws_at
+from driftlab.exact.matrices import read_matrix
+from driftlab.exact.views import MatrixView, View
+from driftlab.landscapes.spaces import log_uniform_on
+
+Answer = TypeVar("Answer")
+
+LN10 = math.log(10)
+LOG_LARGEST_FLOAT = math.log(np.finfo(float).max)
+
+
+class RuntimeDistribution(NamedTuple):
+    """P(T = t), P(T <= t) and P(T > t). Each is computed by itself, so small tails keep their digits."""
+
+    pmf: Floats
+    cdf: Floats
+    survival: Floats
+
+
+class MarkovChain:
+    """A finite Markov chain, from its transition matrix. For an algorithm, use `markov_chain`.
+
+    :param matrix: square, dense or scipy.sparse. Rows may miss 1 by up to 1e-6, and are then scaled to it.
+    :param states: a label for each row; by default 0, 1, 2, ...
+    :param until: the state or states in which a run ends; by default the absorbing ones.
+    :param fitness: a value for each state, for `fitness_moments`.
+    :param log: whether `matrix` holds natural logarithms, for probabilities below 1e-308.
+
+    A `start` is a state, a list of probabilities, "uniform" (the default), "stationary" or "worst".
+    """
+
+    def __init__(
+        self,
+        matrix: Any,
+        *,
+        states: Sequence[Any] | None = None,
+        until: Any = None,
+        fitness: ArrayLike | None = None,
+        log: bool = False,
+    ) -> None:
+        self._view: View = MatrixView(*read_matrix(matrix, log=log), states, fitness)
+        self._until = until
+        if until is not None:
+            self._view.goal(until)
+
+    def __repr__(self) -> str:
+        return f"<MarkovChain on {len(self.states)} states>"
+
+    @property
+    def states(self) -> NDArray[Any]:
+        """The labels of the states, in the order of every array that has one entry per state."""
+        return self._view.states.copy()
+
+    @property
+    def fitness(self) -> Floats:
+        """The fitness of each state."""
+        return self._view.fitness.copy()
+
+    def transition_matrix(self, *, log: bool = False) -> Floats:
+        """The dense matrix of one step, or its natural logarithm."""
+        size, (sources, targets, log_p) = len(self._view.states), self._view.moves
+        fits_in_memory(f"a dense matrix of {size:,} states", 8 * size**2)
+        matrix = np.full((size, size), -np.inf)
+        matrix[sources, targets] = log_p
+        return matrix if log else np.exp(matrix, out=matrix)
+
+    def expected_runtime(self, *, start: Any = None, until: Any = None) -> float:
+        """The expected number of iterations. Infinite only if the target may never be reached."""
+        return float(_as_float(self.log10_expected_runtime(start=start, until=until), "expected_runtime"))
+
+    def log10_expected_runtime(self, *, start: Any = None, until: Any = None) -> float:
+        """The decimal logarithm of `expected_runtime`, which has no upper limit."""
+
+        def answer(view: View) -> float:
+            log_start = self._log_start(view, start, until)
+            return _log_mean(log_start, view.hitting(self._goal(view, until)).log_time) / LN10
+
+        return self._ask(answer)
+
+    def expected_runtimes(self, *, until: Any = None) -> Floats:
+        """The expected number of iterations from each state."""
+        return _as_float(self.log10_expected_runtimes(until=until), "expected_runtimes")
+
+    def log10_expected_runtimes(self, *, until: Any = None) -> Floats:
+        """The decimal logarithms of `expected_runtimes`."""
+        return self._ask(lambda view: view.hitting(self._goal(view, until)).log_time / LN10, finer=False)
+
+    def runtime_distribution(
+        self, times: ArrayLike, *, start: Any = None, until: Any = None
+    ) -> RuntimeDistribution:
+        """The law of the runtime at each of `times`."""
+        asked = time_points(times)
+
+        def answer(view: View) -> RuntimeDistribution:
+            goal, (sources, targets, log_p) = self._goal(view, until), view.moves
+            arriving = np.bincount(sources, np.exp(log_p) * (goal[targets] & ~goal[sources]), goal.size)
+            weights = np.array([arriving, goal, ~goal])
+            now_and_before = np.concatenate([asked, np.maximum(asked - 1, 0)])
+            readings = self._over_time(view, now_and_before, start, until, goal, lambda law: weights @ law)
+            cdf, survival = np.minimum(readings[: asked.size, 1:], 1).T
+            return RuntimeDistribution(np.where(asked == 0, cdf, readings[asked.size :, 0]), cdf, survival)
+
+        return self._ask(answer)
+
+    def absorption_probability(self, target: Any, *, before: Any = None, start: Any = None) -> float:
+        """The probability of reaching `target` without first meeting `before`; left out, of ever reaching it."""
+        return 10 ** self.log10_absorption_probability(target, before=before, start=start)
+
+    def log10_absorption_probability(self, target: Any, *, before: Any = None, start: Any = None) -> float:
+        """The decimal logarithm of `absorption_probability`, which has no lower limit."""
+        if isinstance(start, str) and start == "worst":
+            raise ValueError(
+                "start='worst' is the slowest start, which means nothing for absorption; name a state"
+            )
+
+        def answer(view: View) -> float:
+            wanted, avoided = (
+                view.subset("target", target),
+                view.subset("before", [] if before is None else before),
+            )
+            if (wanted & avoided).any():
+                raise ValueError(f"target={quoted(target)} and before={quoted(before)} share a state")
+            log_start = self._log_start(view, start, None)
+            return min(_log_mean(log_start, view.hitting(wanted, avoided).log_probability), 0.0) / LN10
+
+        return self._ask(answer)
+
+    def distribution(self, times: ArrayLike, *, start: Any = None, until: Any = None) -> Floats:
+        """The law over the states, in a row for each of `times`. It runs on past the optimum, but stops at `until`."""
+        asked = time_points(times)
+        fits_in_memory(f"the law at {asked.size} times", 16 * asked.size * len(self._view.states))
+        return self._ask(
+            lambda view: self._over_time(view, asked, start, until, _stops(view, until), lambda law: law),
+            finer=False,
+        )
+
+    def fitness_moments(
+        self, times: ArrayLike, *, start: Any = None, until: Any = None
+    ) -> tuple[Floats, Floats]:
+        """The mean and the variance of the current fitness at each of `times`."""
+        return self._ask(lambda view: self._moments(view, view.fitness, times, start, until))
+
+    def moments(
+        self, values: Any, times: ArrayLike, *, start: Any = None, until: Any = None
+    ) -> tuple[Floats, Floats]:
+        """Like `fitness_moments`, for a function of the state or an array with a value per state."""
+        per_state = self._per_state("values", values)
+        return self._ask(lambda view: self._moments(view, per_state, times, start, until), finer=False)
+
+    def drift(self, potential: Any) -> Floats:
+        """E[g(X_t) - g(X_{t+1})] in each state, so positive where the potential g is expected to fall.
+
+        `potential` is a function of the state, or an array with a value per state.
+        """
+        values, (sources, targets, log_p) = self._per_state("potential", potential), self._view.moves
+        falls = np.exp(log_p) * (values[sources] - values[targets])
+        return np.bincount(sources, falls, values.size).astype(np.float64, copy=False)
+
+    def stationary_distribution(self, *, log: bool = False) -> Floats:
+        """The law that one step leaves unchanged, or its natural logarithm. Refused if there are several."""
+        return self._view.log_stationary.copy() if log else np.exp(self._view.log_stationary)
+
+    def _ask(self, answer: Callable[[View], Answer], *, finer: bool = True) -> Answer:
+        """`finer` allows other states than `self.states`, where the answer does not depend on them."""
+        return answer(self._view)
+
+    def _goal(self, view: View, until: Any) -> Mask:
+        return view.goal(self._until if until is None else until)
+
+    def _log_start(self, view: View, start: Any, until: Any) -> Floats:
+        if isinstance(start, str) and start == "stationary":
+            return view.log_stationary
+        if isinstance(start, str) and start == "worst":
+            view.require_any_start()
+            log_times = view.hitting(self._goal(view, until)).log_time
+            return log_uniform_on(np.arange(log_times.size) == log_times.argmax())
+        return view.log_start(start)
+
+    def _over_time(
+        self, view: View, times: Integers, start: Any, until: Any, stops: Mask, read: Callable[[Floats], Any]
+    ) -> Floats:
+        law = np.exp(self._log_start(view, start, until))
+        ordered, places = np.unique(times, return_inverse=True)
+        return np.array([read(later) for later in laws_at(view.moves, law, ordered, stops)])[places]
+
+    def _moments(
+        self, view: View, values: Floats, times: ArrayLike, start: Any, until: Any
+    ) -> tuple[Floats, Floats]:
+        def read(law: Floats) -> tuple[Any, Any]:
+            mean = law @ values
+            return mean, law @ (values - mean) ** 2
+
+        mean, variance = self._over_time(view, time_points(times), start, until, _stops(view, until), read).T
+        return mean, variance
+
+    def _per_state(self, name: str, values: Any) -> Floats:
+        states = self._view.states
+        array = vector(name, [values(state) for state in states.tolist()] if callable(values) else values)
+        if array.size != len(states):
+            raise ValueError(f"{name} must have one value for each of {len(states)} states, not {array.size}")
+        return array
+
+
+def _stops(view: View, until: Any) -> Mask:
+    return np.zeros(len(view.states), bool) if until is None else view.goal(until)
+
+
+def _log_mean(log_law: Floats, log_values: Floats) -> float:
+    possible = log_law > -np.inf
+    return float(np.logaddexp.reduce(log_law[possible] + log_values[possible]))
+
+
+def _as_float(log10: Any, method: str) -> Floats:
+    values = np.asarray(log10)
+    largest = values.max(where=values < np.inf, initial=0)
+    if largest * LN10 > LOG_LARGEST_FLOAT:
+        raise OverflowError(
+            f"the expected runtime is about 1e{largest:.0f}, too large for a float; use log10_{method}"
+        )
+    return 10.0**values

@@ -1,0 +1,50 @@
+"""Reading a transition matrix that was built by hand."""
+
+from typing import Any
+
+import numpy as np
+
+from driftlab.arguments import numeric
+from driftlab.landscapes.spaces import MAX_TRANSITIONS, Moves
+
+ROW_SUM_TOLERANCE = 1e-6
+ROUNDING = 1e-12
+
+
+def read_matrix(matrix: Any, *, log: bool) -> tuple[Moves, int]:
+    """The moves and the number of states. Rows that miss 1 by rounding are scaled to it."""
+    sparse = hasattr(matrix, "tocsr")
+    stored = matrix.nnz if sparse else getattr(matrix, "size", 0)
+    if stored > MAX_TRANSITIONS:
+        raise ValueError(
+            f"matrix has {stored:,} entries, and the limit for memory is {MAX_TRANSITIONS:,}; "
+            "if most are zero, pass a scipy.sparse matrix"
+        )
+    if not sparse:
+        matrix = numeric("matrix", matrix, finite=not log)
+    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.shape[0]:
+        raise ValueError(f"matrix must be square and not empty, but has shape {matrix.shape}")
+    size = matrix.shape[0]
+    if sparse:
+        if log:
+            raise ValueError("log=True needs a dense matrix, with -inf where there is no move")
+        if stored < size:
+            raise ValueError(f"matrix has {size:,} rows but only {stored:,} entries; every row must sum to 1")
+        entries = matrix.tocoo().tocsr().tocoo()  # adds up repeated entries and sorts by row
+        sources, targets, values = entries.row, entries.col, numeric("matrix", entries.data)
+    else:
+        sources, targets = np.nonzero(matrix > -np.inf if log else matrix)
+        values = matrix[sources, targets]
+
+    with np.errstate(over="ignore"):
+        p = np.exp(values) if log else values
+    for bad in np.flatnonzero(p < -ROUNDING)[:1]:
+        raise ValueError(
+            f"matrix has the negative entry {p[bad]} in row {sources[bad]}, column {targets[bad]}"
+        )
+    sums = np.bincount(sources, np.maximum(p, 0), minlength=size)
+    for bad in np.flatnonzero(np.abs(sums - 1) > ROW_SUM_TOLERANCE)[:1]:
+        raise ValueError(f"row {bad} of matrix sums to {sums[bad]}, not 1")
+    kept = slice(None) if log else p > 0
+    log_p = (values if log else np.log(p[kept])) - np.log(sums)[sources[kept]]
+    return Moves(sources[kept].astype(np.int32), targets[kept].astype(np.int32), log_p), size
