@@ -1,0 +1,102 @@
+"""Simulate an evolutionary algorithm, solve its Markov chain, and judge a bound against both."""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from driftlab.algorithms import plain
+from driftlab.algorithms.acceptance import (
+    AlwaysAccept,
+    ElitistAcceptance,
+    FixationAcceptance,
+    MetropolisAcceptance,
+)
+from driftlab.algorithms.comma import OneCommaLambdaEA
+from driftlab.algorithms.mutation import GlobalMutation, LocalMutation
+from driftlab.algorithms.trajectory import RLS, SSWM, Metropolis, OnePlusOneEA, RandomWalk, Trajectory
+from driftlab.arguments import unknown
+from driftlab.evidence.catalogue import catalogue
+from driftlab.evidence.comparisons import (
+    at_least,
+    at_most,
+    equal_to,
+    prediction,
+    runs_agree,
+    stays_bounded,
+    without_hypotheses,
+)
+from driftlab.evidence.estimates import mean_of, share_of
+from driftlab.evidence.judge import Correction, Part
+from driftlab.evidence.verdicts import Verdict, check
+from driftlab.exact.chain import MarkovChain
+from driftlab.exact.models import markov_chain
+from driftlab.landscapes.binval import BinVal
+from driftlab.landscapes.leading_ones import LeadingOnes
+from driftlab.landscapes.linear import Linear
+from driftlab.landscapes.starts import zeros
+from driftlab.landscapes.table import Table
+from driftlab.landscapes.unitation import OneMax, Unitation
+from driftlab.simulation.results import Runtimes, Trajectories
+from driftlab.simulation.simulate import runtimes, trajectories
+from driftlab.streams import generator
+from driftlab.sweeps.grid import sweep
+from driftlab.theory.fixation import fixation_probability, log_fixation_probability
+from driftlab.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from driftlab import plot
+
+__all__ = [
+    "RLS",
+    "SSWM",
+    "AlwaysAccept",
+    "BinVal",
+    "Correction",
+    "ElitistAcceptance",
+    "FixationAcceptance",
+    "GlobalMutation",
+    "LeadingOnes",
+    "Linear",
+    "LocalMutation",
+    "MarkovChain",
+    "Metropolis",
+    "MetropolisAcceptance",
+    "OneCommaLambdaEA",
+    "OneMax",
+    "OnePlusOneEA",
+    "Part",
+    "RandomWalk",
+    "Runtimes",
+    "Table",
+    "Trajectories",
+    "Trajectory",
+    "Unitation",
+    "Verdict",
+    "at_least",
+    "at_most",
+    "catalogue",
+    "check",
+    "equal_to",
+    "fixation_probability",
+    "generator",
+    "log_fixation_probability",
+    "markov_chain",
+    "mean_of",
+    "plain",
+    "plot",
+    "prediction",
+    "runs_agree",
+    "runtimes",
+    "share_of",
+    "stays_bounded",
+    "sweep",
+    "trajectories",
+    "without_hypotheses",
+    "zeros",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name == "plot":  # seaborn takes seconds to import, and a simulation does not need it
+        return importlib.import_module("driftlab.plot")
+    raise AttributeError(unknown("name in driftlab", name, __all__))

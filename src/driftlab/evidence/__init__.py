@@ -1,0 +1,1 @@
+"""From evidence to verdict: estimates, comparisons, the judge, and the catalogue of statements."""

@@ -1,0 +1,7 @@
+"""The book's look, and overlays of runs, exact curves and bounds."""
+
+from driftlab.plot.looks import PALETTE, colour, style, use
+from driftlab.plot.marks import bound, exact, simulated
+from driftlab.plot.tables import overlay
+
+__all__ = ["PALETTE", "bound", "colour", "exact", "overlay", "simulated", "style", "use"]

@@ -1,0 +1,93 @@
+"""Two looks, and one colour for each algorithm."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib as mpl
+import seaborn as sns
+from cycler import cycler
+
+from driftlab.algorithms.base import Algorithm
+from driftlab.arguments import choice
+
+#: Okabe and Ito's colours, which colour-blind readers can tell apart, and two of Paul Tol's.
+PALETTE = {
+    "blue": "#0072B2",
+    "vermilion": "#D55E00",
+    "green": "#009E73",
+    "purple": "#CC79A7",
+    "orange": "#E69F00",
+    "sky": "#56B4E9",
+    "indigo": "#332288",
+    "wine": "#882255",
+    "grey": "#777777",
+    "black": "#222222",
+}
+ALGORITHM_COLOURS = {
+    "(1+1) EA": "blue",
+    "SSWM": "vermilion",
+    "RLS": "green",
+    "Metropolis": "purple",
+    "(1,λ) EA": "wine",
+    "(1,λ) RLS": "orange",
+    "FILS": "sky",
+    "BILS": "indigo",
+    "Random walk": "grey",
+}
+
+_SHARED = {
+    "axes.prop_cycle": cycler(color=list(PALETTE.values())),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "figure.constrained_layout.use": True,
+    # Opaque, so that a figure stays legible on a dark page.
+    "figure.facecolor": "white",
+    "savefig.facecolor": "white",
+    "image.cmap": "viridis",
+    "legend.frameon": False,
+}
+STYLES: dict[str, Any] = {
+    "book": {
+        **sns.axes_style("ticks", {"axes.grid": True, "grid.color": "#e8e8e8"}),
+        **sns.plotting_context("notebook", font_scale=0.85),
+        **_SHARED,
+        "figure.figsize": (7.2, 3.8),
+        "figure.dpi": 150,
+        "font.sans-serif": ["DejaVu Sans"],
+        "lines.linewidth": 1.7,
+        "lines.markersize": 4.5,
+    },
+    "paper": {
+        **sns.axes_style("ticks"),
+        **sns.plotting_context("paper", font_scale=0.85),
+        **_SHARED,
+        "figure.figsize": (3.4, 2.4),  # one column of a two-column page
+        "font.family": "serif",
+        "font.serif": ["STIXGeneral"],
+        "mathtext.fontset": "stix",
+        "lines.linewidth": 1.0,
+        "lines.markersize": 3,
+        "savefig.dpi": 600,
+        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+        "ps.fonttype": 42,
+    },
+}
+
+
+def use(name: str = "book") -> None:
+    """Give all later figures the look of the "book", or one for a "paper"."""
+    # A notebook's backend sets sizes of its own when it loads, so it has to load first.
+    mpl.get_backend()
+    mpl.rcParams.update(STYLES[choice("style", name, STYLES)])
+
+
+def style(name: str = "book") -> AbstractContextManager[None]:
+    """Like `use`, for the figures made inside a `with` block."""
+    return mpl.rc_context(STYLES[choice("style", name, STYLES)])
+
+
+def colour(algorithm: Algorithm | str) -> str:
+    """The colour that an algorithm, or its label such as "RLS", has throughout the book."""
+    if isinstance(algorithm, Algorithm):
+        return PALETTE[ALGORITHM_COLOURS.get(algorithm.label, "black")]
+    return PALETTE[ALGORITHM_COLOURS[choice("algorithm", algorithm, ALGORITHM_COLOURS)]]
