@@ -1,0 +1,85 @@
+"""The commands."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from driftlab.evidence.catalogue import find_statement
+from driftlab.publishing.chapters import chapters, find_chapter
+from driftlab.publishing.errors import PublishingError
+from driftlab.publishing.parameter_files import read_parameter_file
+from driftlab.publishing.parameters import read_values, split_option
+
+app = typer.Typer(
+    help="Rerun and build the driftlab book.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command("chapters")
+def list_chapters(chapter: Annotated[str | None, typer.Argument(metavar="[CHAPTER]")] = None) -> None:
+    """List the chapters, or one chapter's parameters."""
+    if chapter is None:
+        rows = [(name, one.title) for name, one in chapters().items()]
+    else:
+        parameters = find_chapter(chapter).parameters.values()
+        rows = [(f"{one.name} = {one.default!r}", f"# {one.comment}") for one in parameters]
+    width = max(len(left) for left, _ in rows)
+    for left, right in rows:
+        typer.echo(f"{left:{width}}  {right}")
+
+
+@app.command("rerun")
+def rerun_chapter(
+    chapter: Annotated[str, typer.Argument(metavar="CHAPTER")],
+    options: Annotated[
+        list[str] | None,
+        typer.Option("-p", "--parameter", metavar="NAME=VALUE", help="Set a parameter. Overrides -f."),
+    ] = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("-f", "--file", metavar="FILE", help="Read parameters from YAML or JSON."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default reruns/CHAPTER.")] = None,
+) -> None:
+    """Run a chapter with your own parameters. Writes CHAPTER.ipynb, CHAPTER.html and verdicts.json."""
+    chosen = find_chapter(chapter)
+    values: dict[str, object] = {}
+    for file in files or []:
+        values |= read_parameter_file(file, chosen.parameters)
+    values |= read_values(chosen.parameters, map(split_option, options or []))
+    out = Path("reruns", chapter) if out is None else out
+
+    from driftlab.publishing.rerun import rerun  # slow to import, and bad input should be refused at once
+
+    for verdict in rerun(chosen, values, out):
+        expected = find_statement(verdict["id"]).expected
+        note = "" if verdict["verdict"] == expected else f"  (in the book: {expected})"
+        typer.echo(f"{verdict['id']:24}{verdict['verdict']}{note}")
+    typer.echo(f"Open {out / chapter}.html")
+
+
+@app.command("build")
+def build(
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default _build/html.")] = None,
+) -> None:
+    """Execute and render the whole book. A second build reruns only what changed."""
+    from driftlab.publishing.build import build_book
+
+    typer.echo(f"Open {build_book(out) / 'index.html'}")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no Greek letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="driftlab")
+    except (ValueError, OSError, PublishingError) as error:
+        typer.echo(f"driftlab: {error}", err=True)
+        sys.exit(1 if isinstance(error, PublishingError) else 2)

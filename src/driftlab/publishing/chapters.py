@@ -1,0 +1,66 @@
+"""Where the book is, and which chapters it has."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from driftlab.arguments import unknown
+from driftlab.evidence.catalogue import catalogue
+from driftlab.fingerprint import PACKAGE
+from driftlab.publishing.parameters import Parameter, declared_parameters
+
+Notebook = dict[str, Any]
+
+
+def book_root() -> Path:
+    """The folder with _config.yml: inside an installed package, or at the top of a checkout."""
+    shipped = PACKAGE / "_book"
+    return shipped if shipped.is_dir() else PACKAGE.parents[1]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def read(self) -> Notebook:
+        return json.loads(self.path.read_bytes())
+
+    @property
+    def title(self) -> str:
+        lines = "".join(self.read()["cells"][0]["source"]).splitlines()
+        return next(line.removeprefix("# ") for line in lines if line.startswith("# "))
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        return declared_parameters(self.read())
+
+
+def chapters() -> dict[str, Chapter]:
+    """The notebooks of the table of contents, in its order."""
+    root = book_root()
+    paths = (root / f"{name}.ipynb" for name in _files(yaml.safe_load((root / "_toc.yml").read_bytes())))
+    return {path.stem: Chapter(path) for path in paths if path.is_file()}
+
+
+def _files(entry: dict[str, Any]) -> Iterator[str]:
+    if "file" in entry:
+        yield entry["file"]
+    for child in (*entry.get("parts", []), *entry.get("chapters", []), *entry.get("sections", [])):
+        yield from _files(child)
+
+
+def find_chapter(name: str) -> Chapter:
+    written = chapters()
+    if name in written:
+        return written[name]
+    if any(statement.chapter == name for statement in catalogue()):
+        raise ValueError(f"the chapter {name!r} is not written yet. The chapters are {', '.join(written)}.")
+    raise ValueError(unknown("chapter", name, written))

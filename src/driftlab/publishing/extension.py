@@ -1,0 +1,138 @@
+"""The book's Sphinx extension: statement boxes, pages made from verdicts, and the key of the execution cache."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx.util import logging
+from sphinx.util.docutils import SphinxDirective
+from sphinx.util.nodes import make_refnode
+
+from driftlab import progress
+from driftlab.evidence.catalogue import catalogue, find_statement
+from driftlab.evidence.findings import Record
+from driftlab.fingerprint import source_fingerprint
+from driftlab.publishing import scoreboard
+from driftlab.publishing.chapters import Chapter
+from driftlab.publishing.verdict_files import FILE_NAME, verdicts_of, write_verdicts
+from driftlab.version import __version__
+
+logger = logging.getLogger(__name__)
+
+SUMMARIES = {
+    "scoreboard": scoreboard.scoreboard,
+    "errata": scoreboard.errata,
+    "verdict-count": scoreboard.verdict_count,
+}
+
+
+class StatementBox(SphinxDirective):
+    """`{statement} ID [name]`: a box under the thesis' own number, which `{ref}` reaches by the id."""
+
+    required_arguments = 1
+    optional_arguments = 1
+    final_argument_whitespace = True
+    has_content = True
+
+    def run(self) -> list[nodes.Node]:
+        try:
+            statement = find_statement(self.arguments[0])
+        except ValueError as error:
+            raise self.error(str(error)) from None
+        title = ": ".join([statement.title, *self.arguments[1:]])
+        anchor = nodes.make_id(statement.id)
+        box = nodes.admonition("", nodes.title("", title), classes=["statement"], ids=[anchor])
+        self.state.nested_parse(self.content, self.content_offset, box)
+        standard: Any = self.env.get_domain("std")
+        standard.note_hyperlink_target(statement.id.lower(), self.env.docname, anchor, statement.name)
+        return [box]
+
+
+class Summary(nodes.General, nodes.Element):
+    """Stands in for content that needs the verdicts of every chapter."""
+
+
+class SummaryDirective(SphinxDirective):
+    def run(self) -> list[nodes.Node]:
+        self.env.metadata[self.env.docname]["has_summary"] = True
+        return [Summary(kind=self.name)]
+
+
+def configure(app: Sphinx, config: Config) -> None:
+    os.environ[progress.SWITCH] = "0"
+    if config.driftlab_single_page:
+        config.html_theme_options |= {"use_download_button": False}
+        config.html_css_files = [*config.html_css_files, ("single-page.css", {})]
+        return
+    # The cache only looks at a notebook's own code, so the package's goes into its path.
+    caches = Path(app.outdir).parent / ".jupyter_cache"
+    current = caches / source_fingerprint(ignoring=("cli.py", "publishing"))
+    for stale in caches.glob("*"):
+        if stale != current:
+            shutil.rmtree(stale, ignore_errors=True)
+    config.nb_execution_cache_path = str(current)
+
+
+def gather_verdicts(app: Sphinx, env: Any) -> list[str]:
+    """Read the executed chapters. Returns the pages that must be written again because they sum these up."""
+    verdicts: dict[str, Record] = {}
+    for page in sorted(env.found_docs):
+        if not str(env.doc2path(page)).endswith(".ipynb"):
+            continue
+        executed = Chapter(Path(env.mystnb_config.output_folder, f"{page}.ipynb"))
+        records = verdicts_of(executed.read(), executed.name)
+        assigned = sorted(statement.id for statement in catalogue() if statement.chapter == executed.name)
+        if (judged := sorted(record["id"] for record in records)) != assigned:
+            logger.warning(
+                "the chapter must judge %s, once each, but judges %s", assigned, judged, location=page
+            )
+        verdicts |= {record["id"]: record for record in records}
+    env.driftlab_verdicts = {one.id: verdicts[one.id] for one in catalogue() if one.id in verdicts}
+    return [page for page in env.found_docs if env.metadata[page].get("has_summary")]
+
+
+def fill_summaries(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    env: Any = app.env
+    labels = env.get_domain("std").labels
+
+    def link(label: str, text: str) -> nodes.Node:
+        if label.lower() not in labels:
+            return nodes.Text(text)
+        target, anchor, _ = labels[label.lower()]
+        return make_refnode(app.builder, page, target, anchor, nodes.Text(text))
+
+    def title(chapter: str) -> str:
+        return labels[chapter][2] if chapter in labels else f"{chapter} (not written yet)"
+
+    for summary in list(doctree.findall(Summary)):
+        summary.replace_self(
+            SUMMARIES[summary["kind"]](scoreboard.Results(env.driftlab_verdicts, link, title))
+        )
+
+
+def save_verdicts(app: Sphinx, exception: Exception | None) -> None:
+    env: Any = app.env
+    if exception is None:
+        write_verdicts(Path(app.outdir, FILE_NAME), env.driftlab_verdicts.values())
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    app.add_config_value("driftlab_single_page", False, "env")
+    app.add_directive("statement", StatementBox)
+    app.add_node(Summary)
+    for name in SUMMARIES:
+        app.add_directive(name, SummaryDirective)
+    app.connect("config-inited", configure)
+    app.connect("env-updated", gather_verdicts)
+    app.connect("doctree-resolved", fill_summaries)
+    app.connect("build-finished", save_verdicts)
+    # A new version makes Sphinx read every page again, though without executing any.
+    return {
+        "version": __version__,
+        "env_version": int(source_fingerprint(ignoring=()), 16),
+        "parallel_read_safe": False,
+    }

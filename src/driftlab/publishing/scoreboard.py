@@ -1,0 +1,111 @@
+"""The scoreboard and the errata, as document nodes, from the verdicts of one build."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from docutils import nodes
+
+from driftlab.evidence import card, wording
+from driftlab.evidence.catalogue import Statement, catalogue
+from driftlab.evidence.findings import Record
+
+
+@dataclass(frozen=True)
+class Results:
+    verdicts: dict[str, Record]
+    #: Given a label and a text, a link to the label if the book has it, else the text.
+    link: Callable[[str, str], nodes.Node]
+    #: The title of a chapter, or its name if it is not written yet.
+    title: Callable[[str], str]
+
+    def verdict(self, statement: Statement) -> str:
+        return self.verdicts[statement.id]["verdict"] if statement.id in self.verdicts else "untested"
+
+
+def _badge(verdict: str) -> nodes.Node:
+    return nodes.raw("", card.badge(verdict), format="html")
+
+
+def _paragraph(*children: nodes.Node | str) -> nodes.Node:
+    return nodes.paragraph(
+        "", "", *(nodes.Text(child) if isinstance(child, str) else child for child in children)
+    )
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[list[nodes.Node]]]) -> nodes.Node:
+    def row(cells: Sequence[list[nodes.Node]]) -> nodes.Node:
+        return nodes.row("", *(nodes.entry("", *cell) for cell in cells))
+
+    columns = [nodes.colspec(colwidth=1) for _ in header]
+    head, body = (
+        nodes.thead("", row([[_paragraph(name)] for name in header])),
+        nodes.tbody("", *map(row, rows)),
+    )
+    return nodes.table(
+        "", nodes.tgroup("", *columns, head, body, cols=len(header)), classes=["scoreboard", "colwidths-auto"]
+    )
+
+
+def _corrections(record: Record) -> Iterator[Record]:
+    """The parts that were repaired, each repair once."""
+    repaired = (part for part in record["parts"] if part["verdict"] == "corrected")
+    yield from {part["correction"]["repair"]: part for part in repaired}.values()
+
+
+def verdict_count(results: Results) -> list[nodes.Node]:
+    counts = Counter(map(results.verdict, catalogue()))
+    tallies = [
+        nodes.inline("", "", _badge(verdict), nodes.Text(f" {counts[verdict]}"), classes=["verdict-tally"])
+        for verdict in card.COLOURS
+        if counts[verdict]
+    ]
+    return [_paragraph(*itertools.chain.from_iterable((tally, " ") for tally in tallies))]
+
+
+def scoreboard(results: Results) -> list[nodes.Node]:
+    content = []
+    for chapter, statements in itertools.groupby(catalogue(), lambda statement: statement.chapter):
+        rows = []
+        for statement in statements:
+            notes = [_paragraph(statement.show)]
+            for part in _corrections(results.verdicts.get(statement.id, {"parts": []})):
+                notes.append(_paragraph(nodes.emphasis("", wording.describe_correction(part["correction"]))))
+            name = _paragraph(
+                results.link(statement.id, statement.name),
+                nodes.inline("", statement.author, classes=["author"]),
+            )
+            rows.append([[name], [_paragraph(_badge(results.verdict(statement)))], notes])
+        content.append(nodes.rubric("", "", results.link(chapter, results.title(chapter))))
+        content.append(_table(["Statement", "Verdict", "Experiment"], rows))
+    return content
+
+
+def errata(results: Results) -> list[nodes.Node]:
+    content: list[nodes.Node] = []
+    for statement in catalogue():
+        if results.verdict(statement) not in ("corrected", "fails"):
+            continue
+        record = results.verdicts[statement.id]
+        heading = [results.link(statement.id, statement.title), nodes.Text(" "), _badge(record["verdict"])]
+        content.append(nodes.rubric("", "", *heading))
+        for part in record["parts"]:
+            if part["verdict"] in ("corrected", "fails"):
+                content.append(_erratum(part))
+    return content or [_paragraph("No statement was found false in this build.")]
+
+
+def _erratum(part: Record) -> nodes.Node:
+    facts = {wording.capitalised(part["name"]) or "As printed": wording.describe(part["finding"])}
+    if part.get("argument"):
+        facts["Argument"] = part["argument"]
+    if part["verdict"] == "corrected":
+        correction = part["correction"]
+        facts["Kind"] = f"{wording.KINDS[correction['kind']]}."
+        facts["Repair"] = f"{correction['repair']} It is {wording.support(correction)}."
+        facts["Consequence"] = correction["consequence"][:1].upper() + correction["consequence"][1:]
+    else:
+        facts["Repair"] = "None was found."
+    lines = (_paragraph(nodes.strong("", f"{label}. "), text) for label, text in facts.items())
+    return nodes.container("", *lines, classes=["erratum"])

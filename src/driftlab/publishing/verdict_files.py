@@ -1,0 +1,53 @@
+"""verdicts.json, and where its entries come from: the outputs of executed notebooks."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from driftlab.evidence.catalogue import catalogue
+from driftlab.evidence.findings import Record
+from driftlab.evidence.verdicts import METADATA_KEY
+from driftlab.publishing.chapters import Notebook
+from driftlab.publishing.parameters import declared_parameters
+from driftlab.version import __version__
+
+FILE_NAME = "verdicts.json"
+FORMAT = 1
+
+
+def verdicts_of(notebook: Notebook, chapter: str) -> list[Record]:
+    """The verdicts on the catalogue's statements. A reader's own claims stay on the page."""
+    parameters = {name: parameter.default for name, parameter in declared_parameters(notebook).items()}
+    parameters |= notebook["metadata"].get("papermill", {}).get("parameters", {})
+    context = {
+        "chapter": chapter,
+        "parameters": parameters,
+        "seed": parameters.get("seed"),
+        "version": __version__,
+    }
+    known = {statement.id for statement in catalogue()}
+    bundles = (output.get("metadata", {}) for cell in notebook["cells"] for output in cell.get("outputs", []))
+    records = (bundle[METADATA_KEY] for bundle in bundles if METADATA_KEY in bundle)
+    return [
+        {"id": record["id"], "verdict": record["verdict"], **context, **record}
+        for record in records
+        if record["id"] in known
+    ]
+
+
+def write_verdicts(path: Path, verdicts: Iterable[Record]) -> None:
+    text = json.dumps({"format": FORMAT, "verdicts": list(verdicts)}, indent=1, allow_nan=False)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+def read_verdicts(path: Path) -> list[Record]:
+    try:
+        match json.loads(path.read_bytes()):
+            case {"format": int(number), "verdicts": list(verdicts)} if number == FORMAT:
+                if all(isinstance(entry, dict) and "chapter" in entry for entry in verdicts):
+                    return verdicts
+    except ValueError:
+        pass
+    raise ValueError(
+        f"{path} is not a file of verdicts in format {FORMAT}; move it, or choose another folder with --out"
+    )
