@@ -7,13 +7,14 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.arguments import Floats, real
+from driftlab.arguments import Floats, Integers, real
 from driftlab.compiling import kernel, scratch
 from driftlab.frozen import Frozen
 from driftlab.landscapes.points import Flips, Positions
 from driftlab.streams import Stream
 
-UNROLLED = 4
+UNROLLED = 5
+NOT_DRAWN = -1
 
 
 class MutationKernel(Protocol):
@@ -83,18 +84,26 @@ class FlipCountKernel(NamedTuple):
 
     cumulative: NDArray[np.uint64]
     positions: Positions
+    #: Drawn an offspring ahead. The processor cannot predict it, and so learns of a wrong guess sooner.
+    next_size: Integers
 
     def reset(self) -> None:
+        self.next_size[0] = NOT_DRAWN
         for i in range(self.positions.size):
             self.positions[i] = i
 
-    def mutate(self, stream: Stream) -> Flips:
+    def draw_size(self, stream: Stream) -> int:
         word = stream.word() >> np.uint64(1)
         size = 0
         for i in range(UNROLLED):  # the usual counts, without a branch to mispredict
             size += word >= self.cumulative[i]
         while word >= self.cumulative[np.uint32(size)]:
             size += 1
+        return size
+
+    def mutate(self, stream: Stream) -> Flips:
+        size = self.draw_size(stream) if self.next_size[0] == NOT_DRAWN else self.next_size[0]
+        self.next_size[0] = self.draw_size(stream)
         for i in range(size):
             other = np.uint32(i + stream.below(self.positions.size - i))
             self.positions[i], self.positions[other] = self.positions[other], self.positions[i]
@@ -110,7 +119,8 @@ class FlipCountKernel(NamedTuple):
 def flip_count_kernel(probabilities: Floats, n: int) -> FlipCountKernel:
     """A kernel that flips k bits with a probability proportional to `probabilities[k]`."""
     cumulative = np.cumsum(np.append(probabilities, np.zeros(UNROLLED)))
-    return FlipCountKernel((cumulative / cumulative[-1] * 2.0**63).astype(np.uint64), scratch(n, np.uint32))
+    thresholds = (cumulative / cumulative[-1] * 2.0**63).astype(np.uint64)
+    return FlipCountKernel(thresholds, scratch(n, np.uint32), scratch(1, np.int64))
 
 
 class GlobalMutation(Mutation):

@@ -44,8 +44,11 @@ class LeadingOnesKernel(NamedTuple):
         return float(gain)
 
     def move(self, point: Point, flips: Flips) -> None:
-        point.tally[0] += self.difference(point, flips)
-        flip(point.bits, flips)
+        unchanged = int(point.tally[0])
+        for i in range(flips.size):
+            point.bits[flips.positions[i]] ^= 1
+            unchanged = min(unchanged, flips.positions[i])
+        point.tally[0] = first_zero_from(point.bits, unchanged)
 
     def memberships(self, point: Point) -> int:
         return int(point.tally[0] == self.n)

@@ -1,0 +1,151 @@
+"""Time driftlab against its targets, beside baseline.c. Needs a C compiler and an idle machine.
+
+Exits with 1 if a target is missed. Each figure is a median over repeats. A ratio is the median over
+pairs of short measurements taken in turn, because a shared machine changes speed from second to second.
+Name sections on the command line to run only those.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import driftlab as dl
+
+REPEATS = 21
+EA = dl.OnePlusOneEA()
+BASELINES = {"OneMax": dl.OneMax(1000), "LeadingOnes": dl.LeadingOnes(200)}
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    unit: str
+    at_most: float = np.inf
+    at_least: float = 0
+
+    @property
+    def met(self) -> bool:
+        return self.at_least <= self.value <= self.at_most
+
+    def __str__(self) -> str:
+        target = (
+            f">= {self.at_least}" if self.at_least else f"<= {self.at_most}" if self.at_most < np.inf else ""
+        )
+        return f"{self.name:76}{self.value:7.2f} {self.unit:3}{target:8}{'' if self.met else 'MISSED'}"
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def in_turn(*measurements: Callable[[], Any], repeats: int = REPEATS) -> Any:
+    """A row for each measurement, after a first round that compiles."""
+    return np.swapaxes([[measure() for measure in measurements] for _ in range(repeats + 1)][1:], 0, 1)
+
+
+def nanoseconds_per_iteration(
+    algorithm: Any, landscape: Any, *, runs: int, workers: int = 1, **options: Any
+) -> float:
+    began = time.perf_counter()
+    result = dl.runtimes(algorithm, landscape, runs=runs, workers=workers, seed=1, **options)
+    return 1e9 * (time.perf_counter() - began) / result.iterations.sum()
+
+
+def against_c() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        program, source = Path(folder, "baseline"), Path(__file__).with_name("baseline.c")
+        subprocess.run(
+            [os.environ.get("CC", "cc"), "-O3", "-march=native", source, "-lm", "-o", program], check=True
+        )
+
+        def in_c() -> list[float]:
+            lines = subprocess.check_output([program, "0.1"], text=True).splitlines()
+            return [float(line.split()[2]) for line in lines]
+
+        def in_driftlab() -> list[float]:
+            return [nanoseconds_per_iteration(EA, landscape, runs=300) for landscape in BASELINES.values()]
+
+        c, ours = in_turn(in_c, in_driftlab)
+    for landscape, theirs, mine in zip(BASELINES.values(), c.T, ours.T, strict=True):
+        yield Figure(f"{landscape}: baseline.c, per iteration", np.median(theirs), "ns")
+        yield Figure(f"{landscape}: driftlab, per iteration", np.median(mine), "ns")
+        yield Figure(f"{landscape}: driftlab over baseline.c", np.median(mine / theirs), "x", at_most=1.3)
+
+
+def two_workers() -> Iterator[Figure]:
+    one, two = in_turn(
+        lambda: nanoseconds_per_iteration(EA, BASELINES["OneMax"], runs=2000, workers=1),
+        lambda: nanoseconds_per_iteration(EA, BASELINES["OneMax"], runs=2000, workers=2),
+    )
+    yield Figure("Speed of two workers over one", np.median(one / two), "x", at_least=1.8)
+
+
+def first_result() -> Iterator[Figure]:
+    script = "import driftlab as dl; dl.runtimes(dl.OnePlusOneEA(), dl.OneMax(100), runs=10, seed=1).mean()"
+    times = in_turn(
+        lambda: seconds(lambda: subprocess.run([sys.executable, "-c", script], check=True)), repeats=5
+    )
+    yield Figure("First result in a new process, with a warm cache", np.median(times), "s", at_most=2)
+
+
+def chains() -> Iterator[Figure]:
+    dense = dl.generator(1).dirichlet(np.ones(1001), 1001)
+    sswm, sswm_global = dl.SSWM(N=10, beta=0.5), dl.SSWM(N=10, beta=0.5, mutation="global")
+    builders = {
+        "A random dense chain of 1001 states": lambda: dl.MarkovChain(dense, until=0),
+        "The chain of SSWM with global mutations on OneMax(n=1000)": lambda: dl.markov_chain(
+            sswm_global, dl.OneMax(1000)
+        ),
+        "The chain of SSWM with local mutations on OneMax(n=100000)": lambda: dl.markov_chain(
+            sswm, dl.OneMax(100_000)
+        ),
+    }
+    for name, build in builders.items():
+        times = in_turn(lambda build=build: seconds(lambda: build().log10_expected_runtime()), repeats=5)
+        yield Figure(f"{name}, built and solved", np.median(times), "s", at_most=1)
+
+
+def seconds_of_steps(algorithm: Any, landscape: Any, steps: int) -> float:
+    return seconds(
+        lambda: dl.trajectories(algorithm, landscape, times=[steps], runs=10**6 // steps, workers=1, seed=1)
+    )
+
+
+def landscapes() -> Iterator[Figure]:
+    """Runs of about n^2 steps, so that LeadingOnes is timed while it is being climbed."""
+    for landscape in [dl.Table(dl.generator(1).random(2**16))]:
+        steps = min(landscape.n**2, 10**5)
+        for algorithm in (EA, dl.SSWM(N=2, beta=0.5)):
+            pair = (landscape, dl.LeadingOnes(landscape.n))
+            mine, ridge = in_turn(
+                *(partial(seconds_of_steps, algorithm, one, steps) for one in pair), repeats=9
+            )
+            name = f"{algorithm.label} on {type(landscape).__name__} over LeadingOnes, per iteration at n={landscape.n}"
+            yield Figure(name, np.median(mine / ridge), "x", at_most=3)
+
+
+def main() -> None:
+    sections = {
+        section.__name__: section for section in (against_c, two_workers, first_result, chains, landscapes)
+    }
+    os.environ["DRIFTLAB_PROGRESS"] = "0"
+    missed = 0
+    for name in sys.argv[1:] or sections:
+        for figure in sections[name]():
+            print(figure, flush=True)
+            missed += not figure.met
+    sys.exit(1 if missed else 0)
+
+
+if __name__ == "__main__":
+    main()
