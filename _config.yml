@@ -38,8 +38,8 @@ sphinx:
     nb_execution_show_tb: true
     nb_merge_streams: true
     nb_render_markdown_format: myst
-    nb_code_prompt_show: "Show the {type}"
-    nb_code_prompt_hide: "Hide the {type}"
+    nb_code_prompt_show: "Show the code"
+    nb_code_prompt_hide: "Hide the code"
     myst_heading_anchors: 3
     bibtex_reference_style: author_year
     bibtex_default_style: plain

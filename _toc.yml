@@ -1,10 +1,32 @@
 format: jb-book
 root: book/introduction
 parts:
+  - caption: Start
+    chapters:
+      - file: book/start/first-experiment
+      - file: book/start/notation
   - caption: Tools
     chapters:
       - file: book/tools/drift-analysis
+      - file: book/tools/fixed-budget
+  - caption: Adaptation
+    chapters:
+      - file: book/adaptation/fixation-probability
+      - file: book/adaptation/hill-climbing
   - caption: Results
     chapters:
       - file: book/results/scoreboard
       - file: book/results/errata
+      - file: book/results/bibliography
+  - caption: Manual
+    chapters:
+      - file: book/manual/install
+      - file: book/manual/commands
+      - file: book/manual/models
+      - file: book/manual/simulation
+      - file: book/manual/chains
+      - file: book/manual/sweeps
+      - file: book/manual/verdicts
+      - file: book/manual/performance
+      - file: book/manual/extending
+      - file: book/manual/api

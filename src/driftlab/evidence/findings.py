@@ -44,6 +44,7 @@ def find(comparison: Comparison, hypotheses: Hypotheses, alpha: float) -> Record
         "relation": comparison.relation,
         "evidence": "simulated" if comparison.intervals_per_case else "exact",
         "asymptotic": comparison.asymptotic,
+        "censored": bool(np.any(getattr(comparison.evidence, "censored", False))),
         "log": comparison.log,
         "atol": comparison.atol,
         "cases": int(kept.sum()),
@@ -66,10 +67,16 @@ def find(comparison: Comparison, hypotheses: Hypotheses, alpha: float) -> Record
         }
 
     telling = next(mask for mask in (kept & outcome.contradicted, kept & ~outcome.met, kept) if mask.any())
+    nearness = outcome.slack
+    if comparison.relation == "==" and comparison.intervals_per_case:
+        with np.errstate(
+            divide="ignore", invalid="ignore"
+        ):  # in widths of the interval, where 0 is no outlier
+            nearness = np.nan_to_num(-np.abs(outcome.evidence - outcome.claimed) / outcome.uncertainty)
     return finding | {
         "range": {name: _extent(values[kept]) for name, values in labels.items()},
-        "tightest": case(telling, outcome.slack),
-        "loosest": case(kept, -outcome.slack),
+        "tightest": case(telling, nearness),
+        "loosest": case(kept, -nearness),
     }
 
 

@@ -20,7 +20,8 @@ def number(value: Any, *, log: bool = False, digits: int = 4) -> str:
     if log and math.isfinite(value) and abs(value) > 300:
         return f"10^{value:.1f}" if abs(value) < 1e7 else f"10^({value:.4g})"
     value = 10**value if log else value
-    text = f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value + 0.0:.{digits}g}"
+    whole = min(10**digits, 1e4) <= abs(value) < 1e9 and digits <= 4
+    text = f"{value:,.0f}" if whole else f"{value + 0.0:.{digits}g}"
     return text.replace("inf", "∞").replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
 
@@ -49,6 +50,7 @@ def describe_case(finding: Record, which: str = "tightest") -> str:
     digits = next(apart, 4) if finding["contradicted"] else 4
     evidence, claimed = (number(side, log=log, digits=digits) for side in pair)
     error = f" ± {number(case['uncertainty'], digits=2)}" if finding["evidence"] == "simulated" else ""
+    error = " or more" if error.endswith("∞") and finding["censored"] else error
     where = ", ".join(f"{name} = {number(value)}" for name, value in case["at"].items())
     return f"{evidence}{error} against {claimed}" + (f" at {where}" if where else "")
 
@@ -109,7 +111,7 @@ def describe(finding: Record) -> str:
             lead = (
                 "Equal up to rounding; for one,"
                 if finding["evidence"] == "exact"
-                else "No difference; furthest:"
+                else "All within their intervals; furthest:"
             )
             sentences.append(f"{lead} {describe_case(finding)}.")
         elif finding["asymptotic"]:

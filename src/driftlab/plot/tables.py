@@ -2,13 +2,15 @@
 
 import inspect
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from driftlab.algorithms.base import Algorithm
 from driftlab.arguments import choice, instance
@@ -73,18 +75,29 @@ def overlay(
 
     ax.set(xlabel=x, ylabel=f"mean {table.attrs.get('quantity', '')}".strip())
     ax.set(**{f"{axis}scale": "log" for axis in log})
+    if "x" in log and 4 * positions[0] < positions[-1] < 300 * positions[0]:  # too few decades to label alone
+        ax.xaxis.set(
+            major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter()
+        )
     ax.legend()
     return ax
 
 
-def _curves(table: pd.DataFrame, hue: str | None) -> Iterator[tuple[Any, pd.DataFrame, str]]:
-    if hue is None:
-        yield None, table, PALETTE[ALGORITHM_COLOURS.get(table.attrs.get("algorithm", ""), "blue")]
-        return
-    groups = list(table.groupby(hue, sort=False))
+def _curves(table: pd.DataFrame, hue: str | None) -> Iterator[tuple[Any, pd.DataFrame, Any]]:
+    """Each curve with its colour: its algorithm's, or a shade of that if one algorithm has several curves."""
+    groups = [(None, table)] if hue is None else list(table.groupby(hue, sort=False, dropna=False))
     labels = [getattr(value, "label", value) for value, _ in groups]
-    by_algorithm = len(set(labels)) == len(labels) and all(label in ALGORITHM_COLOURS for label in labels)
-    shades = map(colour, labels) if by_algorithm else itertools.cycle(PALETTE.values())
+    own = ALGORITHM_COLOURS.get(table.attrs.get("algorithm", ""))
+    shades: Iterable[Any]
+    if hue is None:
+        shades = [PALETTE[own or "blue"]]
+    elif len(set(labels)) == len(labels) and all(label in ALGORITHM_COLOURS for label in labels):
+        shades = map(colour, labels)
+    elif own:
+        ramp = sns.blend_palette(["white", PALETTE[own], "black"], as_cmap=True)
+        shades = map(tuple, ramp(np.linspace(0.25, 0.85, len(groups))))
+    else:
+        shades = itertools.cycle(PALETTE.values())
     for (value, rows), shade in zip(groups, shades, strict=False):
         yield value, rows, shade
 
@@ -98,7 +111,7 @@ def _name(hue: str, value: Any, table: pd.DataFrame) -> str:
     )
 
 
-def _draw_rows(ax: Axes, rows: pd.DataFrame, x: str, shade: str, name: str | None) -> None:
+def _draw_rows(ax: Axes, rows: pd.DataFrame, x: str, shade: Any, name: str | None) -> None:
     runs, solved = rows[rows["method"] == "simulate"], rows[rows["method"] == "exact"]
     whole, cut_off = runs[runs["mean"].notna()], runs[runs["mean"].isna()]
     if len(solved):
