@@ -1,3 +1,9 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import hypothesis
 import pytest
 
@@ -13,3 +19,31 @@ def as_a_reader(monkeypatch):
     monkeypatch.delenv("DRIFTLAB_STRICT", raising=False)
     monkeypatch.delenv("DRIFTLAB_PROGRESS", raising=False)
     monkeypatch.setenv("MPLBACKEND", "agg")
+
+
+class PackageCopy:
+    """A copy of the package and the book that a test may edit."""
+
+    def __init__(self, root):
+        self.root = root
+        here = Path(__file__).parents[1]
+        for name in ("src", "book"):
+            shutil.copytree(here / name, root / name, ignore=shutil.ignore_patterns("__pycache__"))
+        for name in ("_config.yml", "_toc.yml", "pyproject.toml", "README.md"):
+            shutil.copy(here / name, root)
+
+    def edit(self, path, old, new):
+        text = (self.root / path).read_text(encoding="utf-8")
+        assert text.count(old) == 1
+        (self.root / path).write_text(text.replace(old, new), encoding="utf-8")
+
+    def python(self, *arguments, **environment):
+        """Run this Python with the copy in place of the installed package."""
+        env = os.environ | {"PYTHONPATH": str(self.root / "src")} | environment
+        command = [sys.executable, *arguments]
+        return subprocess.run(command, cwd=self.root, env=env, capture_output=True, encoding="utf-8")
+
+
+@pytest.fixture
+def package_copy(tmp_path):
+    return PackageCopy(tmp_path / "copy")

@@ -1,6 +1,7 @@
 """The commands."""
 
 import io
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -78,6 +79,7 @@ def build(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no Greek letters
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too cleans up
     try:
         app(prog_name="driftlab")
     except (ValueError, OSError, PublishingError) as error:

@@ -35,10 +35,10 @@ def checked_seed(seed: Any) -> Seed:
 def _label(label: Any) -> str | float:
     if isinstance(label, str):
         return str(label)
+    if isinstance(label, numbers.Integral):
+        return int(label)
     if isinstance(label, numbers.Real):
-        return (
-            int(float(label)) if isinstance(label, float) and label.is_integer() else np.asarray(label).item()
-        )
+        return int(float(label)) if float(label).is_integer() else float(label)
     raise TypeError(f"the labels in a seed must be text or numbers, not {quoted(label)}")
 
 

@@ -1,12 +1,12 @@
 """The law of a chain at given times."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from driftlab.arguments import Floats, Integers, Mask
 from driftlab.compiling import compile_for
-from driftlab.landscapes.spaces import Indices, Moves
+from driftlab.landscapes.spaces import MAX_TRANSITIONS, Indices, Moves
 from driftlab.progress import progress
 
 WORK_PER_CALL = 2 * 10**7
@@ -29,10 +29,14 @@ def laws_at(moves: Moves, law: Floats, times: Integers, stopped: Mask) -> Iterat
     doublings = int(gaps.max()).bit_length()
     cost_of_squaring = doublings * size**2 * (size / MATRIX_PRODUCT_SPEEDUP + times.size)
     with progress("Evolving the chain", int(times[-1])) as report:
-        if size <= MAX_SQUARED_STATES and cost_of_squaring < cost_of_stepping:
+        if (
+            size <= MAX_SQUARED_STATES
+            and times.size * size <= MAX_TRANSITIONS
+            and cost_of_squaring < cost_of_stepping
+        ):
             matrix = np.zeros((size, size))
             np.add.at(matrix, (sources, targets), p)
-            yield from _by_squaring(matrix, law, times)
+            yield from _by_squaring(matrix, law, times, lambda share: report(share * times[-1]))
             return
         law, spare = law.copy(), np.empty(size)
         take_steps = compile_for(_take_steps, borders, targets, p, law, spare, 0)
@@ -46,9 +50,10 @@ def laws_at(moves: Moves, law: Floats, times: Integers, stopped: Mask) -> Iterat
             yield law / law.sum()
 
 
-def _by_squaring(matrix: Floats, law: Floats, times: Integers) -> Floats:
-    laws = np.tile(law, (times.size, 1))
-    for bit in range(int(times[-1]).bit_length()):
+def _by_squaring(matrix: Floats, law: Floats, times: Integers, report: Callable[[float], object]) -> Floats:
+    laws, bits = np.tile(law, (times.size, 1)), int(times[-1]).bit_length()
+    for bit in range(bits):
+        report(bit / bits)
         if bit:
             matrix = matrix @ matrix
             matrix[matrix < SMALLEST] = 0

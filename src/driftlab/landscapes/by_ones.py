@@ -12,7 +12,9 @@ from driftlab.compiling import compiled, inlined
 from driftlab.landscapes.base import Landscape
 from driftlab.landscapes.spaces import Moves, StateSpace, log_uniform_on
 from driftlab.landscapes.starts import ANY_NUMBER, Start
+from driftlab.progress import progress
 
+MOVES_PER_CALL = 200_000
 NEGLIGIBLE = -42.0  # the logarithm of a share that cannot change a float
 
 
@@ -41,7 +43,11 @@ class ByOnes(StateSpace):
             logs = np.log(np.arange(self.n + 2.0))
             growth = np.append(log_weights[2:], [-np.inf] * 2) - log_weights
         steepest_ahead = np.fmax.accumulate(growth[::-1])[::-1].copy()
-        used = _fill_offspring(self.n, log_weights, steepest_ahead, logs, moves)
+        used, rows = 0, max(1, MOVES_PER_CALL // log_weights.size)
+        with progress("Building the chain", self.n) as report:
+            for first in range(0, self.n + 1, rows):  # in slices, so that Ctrl-C is heard
+                used = _fill_offspring(first, rows, log_weights, steepest_ahead, logs, moves, used)
+                report(first + rows)
         return Moves(moves.sources[:used], moves.targets[:used], moves.log_p[:used])
 
     def log_start(self, start: Start) -> Floats:
@@ -62,9 +68,11 @@ class ByOnes(StateSpace):
 
 
 @compiled
-def _fill_offspring(n: int, log_weights: Floats, steepest_ahead: Floats, logs: Floats, moves: Moves) -> int:
-    used = 0
-    for ones in range(n + 1):
+def _fill_offspring(
+    first: int, rows: int, log_weights: Floats, steepest_ahead: Floats, logs: Floats, moves: Moves, used: int
+) -> int:
+    n = logs.size - 2
+    for ones in range(first, min(first + rows, n + 1)):
         for direction in (1, -1):
             helping = n - ones if direction == 1 else ones
             log_choices = 0.0

@@ -86,7 +86,7 @@ def overlay(
 def _curves(table: pd.DataFrame, hue: str | None) -> Iterator[tuple[Any, pd.DataFrame, Any]]:
     """Each curve with its colour: its algorithm's, or a shade of that if one algorithm has several curves."""
     groups = [(None, table)] if hue is None else list(table.groupby(hue, sort=False, dropna=False))
-    labels = [getattr(value, "label", value) for value, _ in groups]
+    labels: list[Any] = [getattr(value, "label", value) for value, _ in groups]
     own = ALGORITHM_COLOURS.get(table.attrs.get("algorithm", ""))
     shades: Iterable[Any]
     if hue is None:

@@ -2,6 +2,8 @@
 
 import shutil
 import sys
+from collections.abc import Callable
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import IO, Any
 
@@ -49,7 +51,9 @@ def build_book(out: Path | None) -> Path:
     work.mkdir(parents=True, exist_ok=True)
     try:
         with this_python_as_kernel():
-            clean = render(book_root(), work, {}, status=sys.stdout, warning=sys.stderr)
+            clean = _interruptibly(
+                lambda: render(book_root(), work, {}, status=sys.stdout, warning=sys.stderr)
+            )
     except ExecutionError as error:
         raise PublishingError(f"the chapter {Path(str(error)).stem} failed, as shown above") from None
     if not clean:
@@ -59,3 +63,13 @@ def build_book(out: Path | None) -> Path:
         return work / "html"
     shutil.copytree(work / "html", out, dirs_exist_ok=True)
     return out
+
+
+def _interruptibly(work: Callable[[], bool]) -> bool:
+    """On the main thread, nbclient would take over Ctrl-C and turn it into an AssertionError."""
+    pool = ThreadPool(1)  # its thread is a daemon, so nothing waits for it
+    result = pool.apply_async(work)
+    pool.close()
+    while not result.ready():
+        result.wait(0.1)
+    return result.get()

@@ -5,7 +5,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from docutils import nodes
+from jupyter_cache import get_cache
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.util import logging
@@ -17,7 +19,6 @@ from driftlab.evidence.catalogue import catalogue, find_statement
 from driftlab.evidence.findings import Record
 from driftlab.fingerprint import source_fingerprint
 from driftlab.publishing import scoreboard
-from driftlab.publishing.chapters import Chapter
 from driftlab.publishing.verdict_files import FILE_NAME, verdicts_of, write_verdicts
 from driftlab.version import __version__
 
@@ -77,15 +78,23 @@ def configure(app: Sphinx, config: Config) -> None:
     config.nb_execution_cache_path = str(current)
 
 
+def outdated_without_cache(app: Sphinx, env: Any, *_: Any) -> list[str]:
+    """If the cache was deleted, the verdicts went with it."""
+    return [] if Path(app.config.nb_execution_cache_path or ".").is_dir() else list(env.found_docs)
+
+
 def gather_verdicts(app: Sphinx, env: Any) -> list[str]:
     """Read the executed chapters. Returns the pages that must be written again because they sum these up."""
     verdicts: dict[str, Record] = {}
     for page in sorted(env.found_docs):
-        if not str(env.doc2path(page)).endswith(".ipynb"):
+        path = Path(env.doc2path(page))
+        if path.suffix != ".ipynb":
             continue
-        executed = Chapter(Path(env.mystnb_config.output_folder, f"{page}.ipynb"))
-        records = verdicts_of(executed.read(), executed.name)
-        assigned = sorted(statement.id for statement in catalogue() if statement.chapter == executed.name)
+        notebook = nbformat.read(path, as_version=4)
+        if app.config.nb_execution_mode == "cache":
+            _, notebook = get_cache(app.config.nb_execution_cache_path).merge_match_into_notebook(notebook)
+        records = verdicts_of(notebook, path.stem)
+        assigned = sorted(statement.id for statement in catalogue() if statement.chapter == path.stem)
         if (judged := sorted(record["id"] for record in records)) != assigned:
             logger.warning(
                 "the chapter must judge %s, once each, but judges %s", assigned, judged, location=page
@@ -127,6 +136,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     for name in SUMMARIES:
         app.add_directive(name, SummaryDirective)
     app.connect("config-inited", configure)
+    app.connect("env-get-outdated", outdated_without_cache)
     app.connect("env-updated", gather_verdicts)
     app.connect("doctree-resolved", fill_summaries)
     app.connect("build-finished", save_verdicts)

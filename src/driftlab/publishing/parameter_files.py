@@ -25,8 +25,12 @@ def read_parameter_file(path: Path, declared: dict[str, Parameter]) -> dict[str,
     except OSError as error:
         cause = error.strerror
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        cause = f"line {mark.line + 1} is not valid YAML: {error.problem}" if mark else str(error.problem)
+        cause = str(error.problem)
+        if mark := error.problem_mark:
+            line = (mark.get_snippet() or "").splitlines()[0].strip()
+            cause = f"line {mark.line + 1} is not valid YAML: {cause}" + (
+                f", in {quoted(line)}" if line else ""
+            )
     except (yaml.YAMLError, UnicodeError):
         cause = "it is not plain text in UTF-8"
     except json.JSONDecodeError as error:

@@ -46,6 +46,9 @@ class Parameter:
             raise ValueError(
                 f"{self.name} takes a list of 1 to {MAX_LIST_LENGTH} values, not {quoted(typed)}"
             )
+        # YAML and a comma both split 1,000 into two entries.
+        if any(re.match(r"0\d", entry) for entry in entries[1:]) and not isinstance(self.default[0], str):
+            raise self._ambiguous(typed)
         kinds = {type(entry) for entry in self.default}
         return [self._entry(entry, float if float in kinds else type(self.default[0])) for entry in entries]
 
@@ -54,13 +57,15 @@ class Parameter:
         inner = inner[1:-1] if inner[:1] + inner[-1:] in ("[]", "()") else inner
         if isinstance(self.default[0], str):
             return [entry.strip(" '\"") for entry in inner.split(",") if entry.strip()]
-        mixed = re.search(r"\d,\d", inner) and re.search(r";|\d\s+\d", inner)
-        if mixed or re.search(r"\d[,\s]0\d", inner):
-            raise ValueError(
-                f"{self.name}={quoted(text)} is ambiguous: put commas between values only, "
-                "and write numbers like 1000 or 0.5"
-            )
+        if re.search(r"\d,\d", inner) and re.search(r";|\d\s+\d", inner):
+            raise self._ambiguous(text)
         return re.findall(r"[^,;\s]+", inner)
+
+    def _ambiguous(self, typed: Typed) -> ValueError:
+        return ValueError(
+            f"{self.name}={quoted(typed)} is ambiguous: put commas between values only, "
+            "and write numbers like 1000 or 0.5"
+        )
 
     def _entry(self, text: str, kind: type) -> Any:
         if kind is str:

@@ -1,0 +1,75 @@
+"""Three versions of each algorithm were written apart: compiled, plain, and as a law. They must agree."""
+
+import itertools
+from functools import partial
+
+import numpy as np
+import pytest
+from oracles import assert_follows_law, assert_runs_follow_chain, assert_same_law
+from scipy import stats
+
+import driftlab as dl
+
+TWINS = {
+    dl.RandomWalk(): dl.plain.random_walk,
+    dl.RLS(): dl.plain.rls,
+    dl.OnePlusOneEA(c=1.5): partial(dl.plain.one_plus_one_ea, c=1.5),
+    dl.Metropolis(0.7): partial(dl.plain.metropolis, alpha=0.7),
+    dl.SSWM(2.5, 0.4): partial(dl.plain.sswm, N=2.5, beta=0.4),
+    dl.SSWM(3, 0.3, "global"): partial(dl.plain.sswm, N=3, beta=0.3, mutate=dl.plain.flip_each_bit),
+    dl.OneCommaLambdaEA(3, c=2): partial(dl.plain.one_comma_lambda_ea, lam=3, c=2),
+}
+RUGGED = dl.Table(np.random.default_rng(1).integers(0, 4, 16))  # with ties and local optima
+
+
+@pytest.mark.parametrize("algorithm", TWINS, ids=repr)
+def test_the_compiled_algorithm_has_the_law_of_its_plain_twin(algorithm):
+    rng, first = np.random.default_rng(2), np.array([0, 1, 0, 0], np.uint8)
+    runs = (TWINS[algorithm](RUGGED.evaluate, first, rng) for _ in range(4000))
+    plain = [np.array(list(itertools.islice(run, 4)))[[1, 3]].tobytes() for run in runs]
+    paths = dl.trajectories(
+        algorithm, RUGGED, times=[1, 3], start=first, runs=40_000, observe=["bits"], seed=1
+    )
+    assert_same_law(plain, [run.tobytes() for run in paths["bits"]])
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "landscape"),
+    [
+        *((algorithm, RUGGED) for algorithm in TWINS),
+        (dl.Trajectory(dl.GlobalMutation(4), dl.MetropolisAcceptance(1)), RUGGED),
+        (dl.OnePlusOneEA(), dl.OneMax(1)),
+        (dl.OnePlusOneEA(), dl.LeadingOnes(6)),
+        (dl.SSWM(3, 0.5), dl.Linear([0.3, -1, 2, 0, 1])),
+        (dl.SSWM(3, 0.5), dl.Unitation([3, 0, 1, 1, 4])),
+    ],
+    ids=repr,
+)
+def test_runs_follow_the_full_chain(algorithm, landscape):
+    assert_runs_follow_chain(algorithm, landscape)
+
+
+def test_the_oracle_notices_a_rate_that_is_five_percent_off():
+    paths = dl.trajectories(
+        dl.OnePlusOneEA(1.05), dl.OneMax(6), times=[1], start="zeros", runs=40_000, seed=1
+    )
+    law = dl.markov_chain(dl.OnePlusOneEA(), dl.OneMax(6)).distribution([1], start="zeros")[0]
+    with pytest.raises(AssertionError):
+        assert_follows_law(paths.fitness[:, 0].astype(int), law)
+
+
+@pytest.mark.parametrize(("n", "c"), [(1000, 1), (1000, 0.01), (3000, 1500), (50, 49.5)])
+def test_the_number_of_flips_is_binomial(n, c):
+    blind = dl.Trajectory(dl.GlobalMutation(c), dl.AlwaysAccept())
+    paths = dl.trajectories(blind, dl.OneMax(n), times=[1], start="zeros", runs=20_000, seed=1)
+    assert_follows_law(paths.fitness[:, 0].astype(int), stats.binom(n, c / n).pmf(np.arange(n + 1)))
+
+
+def test_comma_selection_on_binval_past_floats_has_the_law_of_its_twin():
+    binval, rng = dl.BinVal(70), np.random.default_rng(3)
+    first = np.tile(np.array([0, 1], np.uint8), 35)
+    runs = (dl.plain.one_comma_lambda_ea(binval.evaluate, first, rng, lam=4, c=10) for _ in range(3000))
+    plain = [next(itertools.islice(run, 2, None))[-5:].tobytes() for run in runs]
+    comma = dl.OneCommaLambdaEA(4, c=10)
+    paths = dl.trajectories(comma, binval, times=[2], start=first, runs=30_000, observe=["bits"], seed=1)
+    assert_same_law(plain, [bits[-5:].tobytes() for bits in paths["bits"][:, 0]])

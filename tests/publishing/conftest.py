@@ -1,0 +1,59 @@
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+PARAMETERS = """\
+n = 3  # evidence, in [1, 100]
+note = "plain"  # text to print
+trouble = "none"  # what to do wrong
+seed = 1  # unused, in [0, inf)"""
+EXPERIMENT = """\
+import os, pathlib, time
+import driftlab as dl
+
+print(note)
+with open(os.environ["EXECUTIONS"], "a") as log:
+    print(NAME, file=log)
+if trouble == "raise":
+    raise ValueError("as asked")
+if trouble == "hang":
+    time.sleep(600)
+with dl.progress.progress("A bar", 1) as report:
+    time.sleep(1.2)
+    report(1)
+dl.check(ID, dl.at_most(n, 5), control=dl.at_most(n, 0), hypotheses={"n < 50": n < 50})"""
+CHAPTERS = {"first": "perez:theorem-2.10", "second": "zou:lemma-3"}
+
+
+@pytest.fixture
+def small_book(package_copy, monkeypatch):
+    """The real package, configuration and result pages around two chapters that take no time."""
+    root = package_copy.root
+    rows = ["id,chapter,expected,show", *(f"{id},{name},holds,A bound." for name, id in CHAPTERS.items())]
+    (root / "src/driftlab/evidence/catalogue.csv").write_text(
+        "\n".join([*rows, "zou:lemma-7,later,,Not yet."])
+    )
+    for name, id in CHAPTERS.items():
+        prose = f"({name})=\n# The {name}\n\n:::{{statement}} {id}\n$n \\le 5$, by {{cite:t}}`zou2023`.\n:::"
+        cells = [
+            new_markdown_cell(prose),
+            new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}),
+            new_code_cell(EXPERIMENT.replace("NAME", repr(name)).replace("ID", repr(id))),
+        ]
+        kernel = {"name": "python3", "language": "python", "display_name": "Python 3"}
+        nbformat.write(
+            new_notebook(cells=cells, metadata={"kernelspec": kernel}), root / f"book/{name}.ipynb"
+        )
+    (root / "book/introduction.md").write_text("(verdicts)=\n# Front\n\n```{verdict-count}\n```\n")
+    pages = [*CHAPTERS, "results/scoreboard", "results/errata", "results/bibliography"]
+    toc = [
+        "format: jb-book",
+        "root: book/introduction",
+        "chapters:",
+        *(f"- file: book/{page}" for page in pages),
+    ]
+    (root / "_toc.yml").write_text("\n".join(toc))
+    package_copy.executions = root.parent / "executions.txt"
+    package_copy.executions.touch()
+    monkeypatch.setenv("EXECUTIONS", str(package_copy.executions))
+    return package_copy

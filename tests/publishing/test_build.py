@@ -1,0 +1,61 @@
+import json
+import re
+
+
+def build(book, *options, **environment):
+    """The result, and which chapters were executed."""
+    book.executions.write_text("")
+    return book.python(
+        "-m", "driftlab", "build", *options, **environment
+    ), book.executions.read_text().split()
+
+
+def words(path):
+    return " ".join(re.sub(r"<[^>]+>", " ", path.read_text(encoding="utf-8")).split())
+
+
+def test_a_build_judges_sums_up_and_reruns_only_what_changed(small_book):
+    site = small_book.root / "_build/html"
+
+    def verdicts():
+        return [entry["verdict"] for entry in json.loads((site / "verdicts.json").read_bytes())["verdicts"]]
+
+    result, executed = build(small_book, DRIFTLAB_PROGRESS="1")
+    assert (result.returncode, executed, verdicts()) == (0, ["first", "second"], ["holds", "holds"]), (
+        result.stderr
+    )
+    assert "holds 2 untested 1" in words(site / "book/introduction.html")
+    assert 'href="../first.html#perez-theorem-2-10"' in (site / "book/results/scoreboard.html").read_text(
+        "utf-8"
+    )
+    assert "A bar:" not in words(site / "book/first.html")
+    assert not re.search(
+        r'<(script|link|img)[^>]*(src|href)="https?:', (site / "book/first.html").read_text("utf-8")
+    )
+
+    small_book.edit("book/first.ipynb", "The first", "The very first")
+    small_book.edit("book/second.ipynb", "n = 3", "n = 7")
+    assert (build(small_book)[1], verdicts()) == (["second"], ["holds", "fails"])
+    assert "7 against 5" in words(site / "book/results/errata.html")
+    assert "The very first" in words(site / "book/results/scoreboard.html")
+
+    small_book.edit("src/driftlab/evidence/comparisons.py", "ROUNDING = 1e-9", "ROUNDING = 1")
+    assert (build(small_book)[1], verdicts()) == (["first", "second"], ["holds", "holds"])
+
+
+def test_a_failing_chapter_fails_the_build_and_leaves_no_site(small_book, tmp_path):
+    small_book.edit("book/first.ipynb", r"trouble = \"none\"", r"trouble = \"raise\"")
+    result, _ = build(small_book, "--out", tmp_path / "site")
+    assert result.returncode == 1
+    assert "as asked" in result.stderr
+    assert "the chapter first failed" in result.stderr
+    assert not (tmp_path / "site/index.html").exists()
+
+
+def test_a_warning_fails_every_build_until_it_is_mended(small_book, tmp_path):
+    small_book.edit("book/introduction.md", "# Front", "# Front\n\n{ref}`nowhere`")
+    assert [build(small_book, "--out", tmp_path / "site")[0].returncode for _ in range(2)] == [1, 1]
+    small_book.edit("book/introduction.md", "{ref}`nowhere`", "")
+    result, executed = build(small_book, "--out", tmp_path / "site")
+    assert (result.returncode, executed) == (0, [])
+    assert (tmp_path / "site/index.html").exists()

@@ -1,0 +1,74 @@
+"""What every chapter must have. Their verdicts are tested by running them under nbval."""
+
+import re
+
+import pytest
+
+import driftlab as dl
+from driftlab.publishing.chapters import book_root, chapters
+from driftlab.publishing.parameter_files import read_parameter_file
+from driftlab.publishing.parameters import RANGE
+
+each_chapter = pytest.mark.parametrize("chapter", chapters().values(), ids=chapters())
+
+
+def text(chapter, kind):
+    return "\n".join("".join(cell["source"]) for cell in chapter.read()["cells"] if cell["cell_type"] == kind)
+
+
+def test_every_notebook_is_in_the_book_and_only_their_statements_expect_a_verdict():
+    assert {path.stem for path in book_root().glob("book/*/*.ipynb")} == set(chapters())
+    assert all(bool(statement.expected) == (statement.chapter in chapters()) for statement in dl.catalogue())
+
+
+@each_chapter
+def test_parameters_have_comments_and_ranges_that_admit_their_defaults(chapter):
+    assert "seed" in chapter.parameters
+    for parameter in chapter.parameters.values():
+        entries = parameter.default if isinstance(parameter.default, list) else [parameter.default]
+        assert parameter.comment
+        assert RANGE.search(parameter.comment) or isinstance(entries[0], str | bool)
+        assert parameter.read(",".join(map(str, entries))) == parameter.default
+    for path in chapter.path.parent.glob(f"{chapter.name}*.y*ml"):
+        assert read_parameter_file(path, chapter.parameters)
+
+
+@each_chapter
+def test_it_states_its_statements_and_has_exercises_with_solutions(chapter):
+    prose = text(chapter, "markdown")
+    assigned = [statement.id for statement in dl.catalogue() if statement.chapter == chapter.name]
+    assert prose.startswith(f"({chapter.name})=")
+    assert sorted(re.findall(r"\{statement\} (\S+)", prose)) == sorted(assigned)
+    assert prose.count("{exercise}") == prose.count("{solution-start}") >= 3
+
+
+@each_chapter
+def test_it_stores_no_outputs_and_describes_its_figures(chapter):
+    for cell in chapter.read()["cells"]:
+        assert not cell.get("outputs")
+        if cell["cell_type"] == "code" and re.search(
+            r"plt\.(subplot|figure)|plot\.overlay", "".join(cell["source"])
+        ):
+            assert cell["metadata"]["mystnb"]["image"]["alt"]
+            assert cell["metadata"]["mystnb"]["figure"]["caption"]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [book_root() / "README.md", *sorted(book_root().glob("book/manual/*.md"))],
+    ids=lambda path: path.name,
+)
+def test_the_examples_in_the_manual_run(page):
+    for example in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        exec(example, {})
+
+
+def test_a_planted_bug_fails_a_notebook_under_nbval(package_copy):
+    """The compiled EA flips bits a tenth too often. Every bound still holds, so only the cross-check can tell."""
+    rate = "(self.c / (n - self.c))"
+    package_copy.edit("src/driftlab/algorithms/mutation.py", rate, f"1.1 * {rate}")
+    result = package_copy.python(
+        "-m", "pytest", "--nbval", "--nbval-current-env", "-x", "book/tools/drift-analysis.ipynb"
+    )
+    assert result.returncode == 1
+    assert "perez:lemma-2.2 is inconclusive, but the catalogue expects holds" in result.stdout
