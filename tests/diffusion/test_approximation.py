@@ -82,6 +82,23 @@ def test_the_grid_reaches_the_stationary_law_that_an_integral_gives(noise):
     assert np.ravel(moments) == pytest.approx([mean, np.average((x - mean) ** 2, weights=density)], rel=0.01)
 
 
+@pytest.mark.parametrize("gap", [2, 3, 6])
+def test_the_grid_leaves_a_local_optimum_when_the_sde_does(gap):
+    """The area A(x) between the mean and the optimum solves drift A' + variance A'' / 2 = x - 20."""
+    top = 20 - gap
+    jump = dl.Unitation([*range(gap, 21), *range(gap - 1, 0, -1), 20 + gap])
+    sde = dl.diffusion_approximation(dl.OnePlusOneEA(), jump, noise="second moment")
+    offsets = np.geomspace(1e-13, 1, 5000)
+    x = np.unique([*np.linspace(2, 20, 50_000)[:-1], top, *(top - offsets), *(top + offsets)])
+    drift, variance = (np.interp(x, sde.states, y) for y in (sde.drift, sde.noise_variance))
+    scale = np.exp(-cumulative_trapezoid(2 * drift / variance, x, initial=0))
+    slope = scale * cumulative_trapezoid(2 * (20 - x) / (variance * scale), x, initial=0)
+    area = cumulative_trapezoid(slope[x >= top], x[x >= top])[-1]
+    times = np.append(0, np.geomspace(0.1, 30 * area, 1000))
+    solved = cumulative_trapezoid(20 - sde.moments(times, start=top)[0], times)[-1]
+    assert solved == pytest.approx(area, rel=0.02)
+
+
 @pytest.mark.parametrize(
     ("algorithm", "landscape", "start", "noise", "scheme"),
     [

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from driftlab.arguments import Floats
+from driftlab.arguments import Floats, Integers
 from driftlab.diffusion.coefficients import Lines, Polygons
 from driftlab.progress import progress
 
@@ -16,6 +16,8 @@ MAX_GRID_STATES = 4001
 MAX_GRID_TIME = 1e10
 NODES_PER_STATE, NODES_PER_QUIET_STATE = 8, 32
 MARGIN_IN_JUMPS = 20
+#: By what factor the noise must fall from one state to the next before the grid allows for it.
+DEEP_DIP = 4
 
 
 def closed_moments(sde: Lines, times: Floats, mean: float, variance: float) -> tuple[Floats, Floats]:
@@ -78,13 +80,33 @@ def grid_moments(sde: Polygons, times: Floats, start: Floats) -> tuple[Floats, F
 def _walk_on_grid(sde: Polygons, states: int) -> tuple[Floats, Floats, Floats]:
     """Nodes, and the rates up and down of a walk on them that has the SDE's drift and variance."""
     at_states = np.array([sde.sde_terms(state) for state in range(states)])
+    noise = at_states[:, 1]
+    dips = 1 + np.flatnonzero(
+        (noise[1:-1] > 0) & (DEEP_DIP * noise[1:-1] < np.maximum(noise[:-2], noise[2:]))
+    )
     # A walk cannot have less variance than its drift times the spacing.
-    quiet = (at_states[:, 1] < np.abs(at_states[:, 0]) / NODES_PER_STATE).any()
-    nodes = NODES_PER_QUIET_STATE if quiet else NODES_PER_STATE
+    quiet = (noise < np.abs(at_states[:, 0]) / NODES_PER_STATE).any()
+    nodes = NODES_PER_QUIET_STATE if quiet or dips.size else NODES_PER_STATE
     # Beyond an end, the law falls off over a length of variance / drift.
     lengths = [variance / abs(drift) if drift else 0 for drift, variance, _ in at_states[[0, -1]]]
     below, above = (math.ceil(MARGIN_IN_JUMPS * min(max(length, 1), states + 2)) for length in lengths)
     x = np.arange(-below * nodes, (states - 1 + above) * nodes + 1) / nodes
-    drift, variance, _ = np.array([sde.sde_terms(node) for node in x.tolist()]).T * [[nodes], [nodes**2], [1]]
-    variance = np.maximum(variance, np.abs(drift))
+    drift, variance, _ = np.array([sde.sde_terms(node) for node in x.tolist()]).T
+    near_dips = np.unique((dips[:, None] + below) * nodes + np.arange(1 - nodes, nodes))
+    variance[near_dips] = _harmonic_mean_around(near_dips, variance)
+    drift = drift * nodes
+    variance = np.maximum(variance * nodes**2, np.abs(drift))
     return x, (variance + drift) / 2, (variance - drift) / 2
+
+
+def _harmonic_mean_around(nodes: Integers, variance: Floats) -> Floats:
+    """The variance at which a walk stays on each node as long as the SDE takes to reach one of its neighbours.
+
+    At a local optimum the noise dips, over a stretch far narrower than the grid. With the variance of that one
+    point the walk would stick there.
+    """
+    own, neighbours = variance[nodes].clip(1e-300), variance[[nodes - 1, nodes + 1]].clip(1e-300)
+    rise = neighbours - own
+    with np.errstate(divide="ignore", invalid="ignore"):
+        sloping = (neighbours / rise * (np.log(neighbours) - np.log(own)) - 1) / rise
+    return 1 / np.where(np.abs(rise) < 1e-4 * own, 0.5 / own, sloping).sum(axis=0)
