@@ -13,6 +13,11 @@ parts:
     chapters:
       - file: book/adaptation/fixation-probability
       - file: book/adaptation/hill-climbing
+  - caption: Diffusion
+    chapters:
+      - file: book/diffusion/ito-calculus
+      - file: book/diffusion/diffusion-approximation
+      - file: book/diffusion/budget-and-runtime
   - caption: Results
     chapters:
       - file: book/results/scoreboard
@@ -25,6 +30,7 @@ parts:
       - file: book/manual/models
       - file: book/manual/simulation
       - file: book/manual/chains
+      - file: book/manual/diffusion
       - file: book/manual/sweeps
       - file: book/manual/verdicts
       - file: book/manual/performance

@@ -4,6 +4,7 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from driftlab import diffusion
 from driftlab.algorithms import plain
 from driftlab.algorithms.acceptance import (
     AlwaysAccept,
@@ -15,6 +16,7 @@ from driftlab.algorithms.comma import OneCommaLambdaEA
 from driftlab.algorithms.mutation import GlobalMutation, LocalMutation
 from driftlab.algorithms.trajectory import RLS, SSWM, Metropolis, OnePlusOneEA, RandomWalk, Trajectory
 from driftlab.arguments import unknown
+from driftlab.diffusion.approximation import diffusion_approximation
 from driftlab.evidence.catalogue import catalogue
 from driftlab.evidence.comparisons import (
     at_least,
@@ -76,6 +78,8 @@ __all__ = [
     "at_most",
     "catalogue",
     "check",
+    "diffusion",
+    "diffusion_approximation",
     "equal_to",
     "fixation_probability",
     "generator",
