@@ -118,6 +118,8 @@ def test_what_a_library_writes_is_read_back(tmp_path_factory, n, beta, sizes):
     [
         ("a.yaml", "n: 200\nsizes: [1, 2\n", "line 3 is not valid YAML"),
         ("a.yaml", "n: 200\n\tbeta: 1", r"line 2 is not valid YAML.*beta: 1"),
+        ("a.yaml", "# nothing yet\n", "it is empty"),
+        ("a.yaml", "n:\u00a0200\nbeta: 1".encode(), "no-break space"),
         ("a.yaml", "n = 200", "'n = 200'"),
         ("a.yaml", "- 1\n- 2", "not a list"),
         ("a.yaml", "n: 5\nn: 6", "twice"),

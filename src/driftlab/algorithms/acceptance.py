@@ -130,6 +130,8 @@ class FixationRule(NamedTuple):
             return 1 / self.N
         if self.N * exponent > 700:  # the denominator would overflow, and its -1 is long lost
             return -math.expm1(-exponent) * math.exp((1 - self.N) * exponent)
+        if abs(exponent) > 1e-3:  # right to 1e-13, and much faster where every difference is new
+            return (math.exp(exponent) - 1) / (math.exp(self.N * exponent) - 1)
         return math.expm1(exponent) / math.expm1(self.N * exponent)
 
 

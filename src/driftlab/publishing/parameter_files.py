@@ -1,6 +1,7 @@
 """Parameter files, in YAML or JSON. Values stay text here, and are then read exactly as `-p` reads them."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from driftlab.publishing.parameters import Parameter, Typed, read_values
 
 MAX_FILE_BYTES = 200_000
 EXAMPLE = 'a line such as "n: 200" for each parameter'
+NO_BREAK_SPACE = re.compile(rb"(?m)^[^#\n]*:\xc2\xa0")  # comes with text copied from a web page
 
 
 def read_parameter_file(path: Path, declared: dict[str, Parameter]) -> dict[str, Any]:
@@ -19,6 +21,8 @@ def read_parameter_file(path: Path, declared: dict[str, Parameter]) -> dict[str,
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        if NO_BREAK_SPACE.search(content):
+            raise ValueError("a colon is followed by a no-break space; type a plain one")
         return read_values(
             declared, _json_pairs(content) if path.suffix.lower() == ".json" else _yaml_pairs(content)
         )
@@ -63,7 +67,7 @@ def _yaml_pairs(content: bytes) -> list[tuple[str, Typed]]:
     # Nodes, not objects: no tag builds anything, 010 is not octal, and a repeated name is not lost.
     document = yaml.compose(content, Loader=yaml.BaseLoader)
     if document is None:
-        return []
+        raise ValueError(f"it is empty; expected {EXAMPLE}")
     if not isinstance(document, yaml.MappingNode):
         found = quoted(document.value) if isinstance(document, yaml.ScalarNode) else "a list"
         raise ValueError(f"expected {EXAMPLE}, not {found}")
