@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import sde_sampling
 
 import driftlab as dl
 
@@ -134,10 +135,18 @@ def landscapes() -> Iterator[Figure]:
             yield Figure(name, np.median(mine / ridge), "x", at_most=3)
 
 
+def diffusion() -> Iterator[Figure]:
+    (pairs,) = in_turn(lambda: list(sde_sampling.measure().values()), repeats=5)
+    ours, theirs = pairs.T
+    yield Figure("10^4 SDE paths of 10^4 steps, one worker", np.median(ours), "s")
+    yield Figure("The same over a vectorised NumPy loop", np.median(ours / theirs), "x", at_most=1)
+
+
+SECTIONS = [against_c, two_workers, first_result, chains, landscapes, diffusion]
+
+
 def main() -> None:
-    sections = {
-        section.__name__: section for section in (against_c, two_workers, first_result, chains, landscapes)
-    }
+    sections = {section.__name__: section for section in SECTIONS}
     os.environ["DRIFTLAB_PROGRESS"] = "0"
     missed = 0
     for name in sys.argv[1:] or sections:

@@ -83,6 +83,14 @@ def _folded(label: str, summary: str, rows: Iterable[Row], *, unfolded: bool) ->
     )
 
 
+def _cross_checks(record: Record) -> str:
+    if not record["agreement"]:
+        return ""
+    cases, contradicted = (sum(one[key] for one in record["agreement"]) for key in ("cases", "contradicted"))
+    summary = f"{cases:,} compared, {f'{contradicted:,}' if contradicted else 'none'} in conflict."
+    return _folded("Cross-checks.", summary, _agreement_rows(record), unfolded=bool(contradicted))
+
+
 def as_html(record: Record) -> str:
     """Styled inline, so that it looks the same in plain Jupyter. The classes keep MathJax off users' text."""
     if len(record["parts"]) == 1 and not record["parts"][0]["name"]:
@@ -97,7 +105,7 @@ def as_html(record: Record) -> str:
             )
             for part in record["parts"]
         )
-    body += _html_rows([*_correction_rows(record), *_agreement_rows(record)])
+    body += _html_rows(_correction_rows(record)) + _cross_checks(record)
     return (
         f'<div class="verdict-card tex2jax_ignore mathjax_ignore" data-verdict="{record["verdict"]}" '
         f'style="border:1px solid #8886;border-left:.3em solid {COLOURS[record["verdict"]]};border-radius:.3em;'

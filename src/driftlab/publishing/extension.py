@@ -123,6 +123,17 @@ def fill_summaries(app: Sphinx, doctree: nodes.document, page: str) -> None:
         )
 
 
+def keep_punctuation_with_formulas(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    """A browser may break the line after any formula, and leave a full stop on a line of its own."""
+    for formula in list(doctree.findall(nodes.math)):
+        parent = formula.parent
+        place = parent.index(formula)
+        after = parent[place + 1] if place + 1 < len(parent) else None
+        if isinstance(after, nodes.Text) and after.startswith(tuple(".,;:?)")):
+            together = nodes.inline("", "", formula.deepcopy(), nodes.Text(after[0]), classes=["unbroken"])
+            parent[place : place + 2] = [together, nodes.Text(after[1:])]
+
+
 def save_verdicts(app: Sphinx, exception: Exception | None) -> None:
     env: Any = app.env
     if exception is None:
@@ -139,6 +150,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("env-get-outdated", outdated_without_cache)
     app.connect("env-updated", gather_verdicts)
     app.connect("doctree-resolved", fill_summaries)
+    app.connect("doctree-resolved", keep_punctuation_with_formulas)
     app.connect("build-finished", save_verdicts)
     # A new version makes Sphinx read every page again, though without executing any.
     return {

@@ -90,18 +90,24 @@ def errata(results: Results) -> list[nodes.Node]:
         record = results.verdicts[statement.id]
         heading = [results.link(statement.id, statement.title), nodes.Text(" "), _badge(record["verdict"])]
         content.append(nodes.rubric("", "", *heading))
+        by_repair: dict[str | None, list[Record]] = {}
         for part in record["parts"]:
             if part["verdict"] in ("corrected", "fails"):
-                content.append(_erratum(part))
+                repair = part["correction"]["repair"] if part["verdict"] == "corrected" else None
+                by_repair.setdefault(repair, []).append(part)
+        content += map(_erratum, by_repair.values())
     return content or [_paragraph("No statement was found false in this build.")]
 
 
-def _erratum(part: Record) -> nodes.Node:
-    facts = {wording.capitalised(part["name"]) or "As printed": wording.describe(part["finding"])}
-    if part.get("argument"):
-        facts["Argument"] = part["argument"]
-    if part["verdict"] == "corrected":
-        correction = part["correction"]
+def _erratum(parts: list[Record]) -> nodes.Node:
+    """The false parts of a statement that share a repair, or the lack of one."""
+    facts = {
+        wording.capitalised(part["name"]) or "As printed": wording.describe(part["finding"]) for part in parts
+    }
+    if arguments := dict.fromkeys(part["argument"] for part in parts if part.get("argument")):
+        facts["Argument"] = " ".join(arguments)
+    if parts[0]["verdict"] == "corrected":
+        correction = parts[0]["correction"]
         facts["Kind"] = f"{wording.KINDS[correction['kind']]}."
         facts["Repair"] = f"{correction['repair']} It is {wording.support(correction)}."
         facts["Consequence"] = correction["consequence"][:1].upper() + correction["consequence"][1:]

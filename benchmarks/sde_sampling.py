@@ -32,8 +32,3 @@ def measure(paths: int = 10**4, steps: int = 10**4, workers: int = 1) -> dict[st
     if abs(ours.mean() - theirs.mean()) > 6 * np.sqrt((ours.var() + theirs.var()) / paths):
         raise AssertionError("the two loops do not sample the same process")
     return seconds
-
-
-if __name__ == "__main__":
-    for name, seconds in measure().items():
-        print(f"{name}: {seconds:.2f} s")
