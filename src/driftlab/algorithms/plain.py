@@ -58,7 +58,14 @@ def metropolis(f: Fitness, x: Bits, rng: Generator, alpha: float) -> Run:
             x = y
 
 
-def sswm(f: Fitness, x: Bits, rng: Generator, N: float, beta: float, mutate: Mutate = flip_one_bit) -> Run:
+def sswm(
+    f: Fitness,
+    x: Bits,
+    rng: Generator,
+    N: float,
+    beta: float,
+    mutate: Mutate = flip_one_bit,
+) -> Run:
     while True:
         yield x
         y = mutate(x, rng)
