@@ -7,6 +7,8 @@ parts:
       - file: book/start/notation
   - caption: Tools
     chapters:
+      - file: book/tools/search-heuristics
+      - file: book/tools/tail-bounds
       - file: book/tools/drift-analysis
       - file: book/tools/fixed-budget
   - caption: Adaptation

@@ -14,9 +14,9 @@ PUBLIC = """
 AlwaysAccept BinVal Correction ElitistAcceptance FixationAcceptance GlobalMutation LeadingOnes Linear
 LocalMutation MarkovChain Metropolis MetropolisAcceptance OneCommaLambdaEA OneMax OnePlusOneEA Part RLS
 RandomWalk Runtimes SSWM Table Trajectories Trajectory Unitation Verdict at_least at_most catalogue check
-diffusion diffusion_approximation
-equal_to fixation_probability generator log_fixation_probability markov_chain mean_of plain plot prediction
-runs_agree runtimes share_of stays_bounded sweep trajectories without_hypotheses zeros
+diffusion diffusion_approximation equal_to fixation_probability generator log_fixation_probability
+markov_chain mean_of plain plot prediction runs_agree runtimes share_of stays_bounded sweep trajectories
+without_hypotheses zeros
 """
 AS_TYPED = [
     "RandomWalk()",
