@@ -15,6 +15,7 @@ parts:
     chapters:
       - file: book/adaptation/fixation-probability
       - file: book/adaptation/hill-climbing
+      - file: book/adaptation/balance
   - caption: Diffusion
     chapters:
       - file: book/diffusion/ito-calculus

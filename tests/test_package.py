@@ -11,10 +11,10 @@ import driftlab as dl
 from driftlab.publishing.chapters import book_root
 
 PUBLIC = """
-AlwaysAccept BinVal Correction ElitistAcceptance FixationAcceptance GlobalMutation LeadingOnes Linear
-LocalMutation MarkovChain Metropolis MetropolisAcceptance OneCommaLambdaEA OneMax OnePlusOneEA Part RLS
-RandomWalk Runtimes SSWM Table Trajectories Trajectory Unitation Verdict at_least at_most catalogue check
-diffusion diffusion_approximation equal_to fixation_probability generator log_fixation_probability
+AlwaysAccept Balance BinVal Correction ElitistAcceptance FixationAcceptance GlobalMutation LeadingOnes
+Linear LocalMutation MarkovChain Metropolis MetropolisAcceptance OneCommaLambdaEA OneMax OnePlusOneEA Part
+RLS RandomWalk Runtimes SSWM Table Trajectories Trajectory Unitation Verdict at_least at_most catalogue
+check diffusion diffusion_approximation equal_to fixation_probability generator log_fixation_probability
 markov_chain mean_of plain plot prediction runs_agree runtimes share_of stays_bounded sweep trajectories
 without_hypotheses zeros
 """
@@ -31,6 +31,7 @@ AS_TYPED = [
     "OneMax(n=500)",
     "LeadingOnes(n=8)",
     "BinVal(n=1000)",
+    "Balance(n=64)",
     "Linear(weights=[1, 2.5, -3])",
     "Unitation(values=[0, 2, 1])",
     "Table(values=[0, 2, 1, 7])",

@@ -32,6 +32,7 @@ from driftlab.evidence.judge import Correction, Part
 from driftlab.evidence.verdicts import Verdict, check
 from driftlab.exact.chain import MarkovChain
 from driftlab.exact.models import markov_chain
+from driftlab.landscapes.balance import Balance
 from driftlab.landscapes.binval import BinVal
 from driftlab.landscapes.leading_ones import LeadingOnes
 from driftlab.landscapes.linear import Linear
@@ -52,6 +53,7 @@ __all__ = [
     "RLS",
     "SSWM",
     "AlwaysAccept",
+    "Balance",
     "BinVal",
     "Correction",
     "ElitistAcceptance",
