@@ -9,7 +9,9 @@ parts:
     chapters:
       - file: book/tools/search-heuristics
       - file: book/tools/tail-bounds
+      - file: book/tools/markov-chains
       - file: book/tools/drift-analysis
+      - file: book/tools/negative-drift
       - file: book/tools/fixed-budget
   - caption: Adaptation
     chapters:
