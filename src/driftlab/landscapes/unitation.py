@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftlab.arguments import Floats, instance, real, vector
+from driftlab.arguments import Floats, instance, integer, real, vector
 from driftlab.landscapes.base import Landscape, landscape_kernel, string_length
 from driftlab.landscapes.by_ones import ByOnes
 from driftlab.landscapes.points import Bits, Flips, Point, count_ones, flip, ones_gained
@@ -92,3 +92,40 @@ class OneMax(Unitation):
 
     def kernel(self) -> Any:
         return OneMaxKernel(self.n)
+
+
+class Cliff(Unitation):
+    """OneMax with a drop after n - d ones (Pérez Heredia, Definition 6.6).
+
+    A string with i ones has fitness i up to the edge at i = n - d, and i - d + 1/2 beyond it. So only the
+    optimum, all ones, beats the edge. With d = 1 the edge is next to the optimum, and nothing drops.
+    """
+
+    def __init__(self, n: int, d: int) -> None:
+        n = string_length(n)
+        self.d = _distance_to_optimum("d", d, n)
+        ones = np.arange(n + 1)
+        super().__init__(np.where(ones <= n - self.d, ones, ones - self.d + 0.5))
+
+
+class Jump(Unitation):
+    """OneMax with a gap before the optimum, in which the slope leads back.
+
+    A string with i ones has fitness n - i in the gap n - k < i < n, and k + i elsewhere. With k = 1 there is
+    no gap.
+    """
+
+    def __init__(self, n: int, k: int) -> None:
+        n = string_length(n)
+        self.k = _distance_to_optimum("k", k, n)
+        ones = np.arange(n + 1)
+        super().__init__(np.where((n - self.k < ones) & (ones < n), n - ones, self.k + ones))
+
+
+def _distance_to_optimum(name: str, value: int, n: int) -> int:
+    distance = integer(name, value, least=1)
+    if distance > n:
+        raise ValueError(
+            f"{name} must be at most n = {n}, not {distance}: it counts the zeros of the local optimum"
+        )
+    return distance
