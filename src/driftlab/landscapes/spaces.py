@@ -42,6 +42,8 @@ class StateSpace(ABC):
     name: str
     #: Whether all strings of a class have the same future, so that any may be the start.
     lumpable: bool = True
+    #: Whether strings of fitness -inf are left out, which is exact only for algorithms that reject them.
+    feasible_only: bool = False
 
     def __init__(self, landscape: Landscape) -> None:
         self.landscape = landscape
@@ -75,7 +77,9 @@ class StateSpace(ABC):
         """The states made of exactly one string, or of all with a number of ones."""
 
     def differences(self, moves: Moves) -> Floats:
-        return self.fitness[moves.targets] - self.fitness[moves.sources]
+        after, before = self.fitness[moves.targets], self.fitness[moves.sources]
+        # Two strings of fitness -inf tie.
+        return np.subtract(after, before, out=np.zeros_like(after), where=after != before)
 
 
 class FullSpace(StateSpace):
