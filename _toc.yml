@@ -17,7 +17,11 @@ parts:
     chapters:
       - file: book/adaptation/fixation-probability
       - file: book/adaptation/hill-climbing
+      - file: book/adaptation/ridges
       - file: book/adaptation/balance
+  - caption: Valleys and choices
+    chapters:
+      - file: book/valleys/cliffs
   - caption: Diffusion
     chapters:
       - file: book/diffusion/ito-calculus

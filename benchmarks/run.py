@@ -23,6 +23,12 @@ import driftlab as dl
 REPEATS = 21
 EA = dl.OnePlusOneEA()
 BASELINES = {"OneMax": dl.OneMax(1000), "LeadingOnes": dl.LeadingOnes(200)}
+LANDSCAPES = [
+    dl.Table(dl.generator(1).random(2**16)),
+    dl.Balance(256),
+    dl.Cliff(200, 50),
+    dl.Jump(200, 50),
+]
 
 
 class Figure(NamedTuple):
@@ -124,7 +130,7 @@ def seconds_of_steps(algorithm: Any, landscape: Any, steps: int) -> float:
 
 def landscapes() -> Iterator[Figure]:
     """Runs of about n^2 steps, so that LeadingOnes is timed while it is being climbed."""
-    for landscape in [dl.Table(dl.generator(1).random(2**16)), dl.Balance(256)]:
+    for landscape in LANDSCAPES:
         steps = min(landscape.n**2, 10**5)
         for algorithm in (EA, dl.SSWM(N=2, beta=0.5)):
             pair = (landscape, dl.LeadingOnes(landscape.n))

@@ -11,12 +11,12 @@ import driftlab as dl
 from driftlab.publishing.chapters import book_root
 
 PUBLIC = """
-AlwaysAccept Balance BinVal Correction ElitistAcceptance FixationAcceptance GlobalMutation LeadingOnes
-Linear LocalMutation MarkovChain Metropolis MetropolisAcceptance OneCommaLambdaEA OneMax OnePlusOneEA Part
-RLS RandomWalk Runtimes SSWM Table Trajectories Trajectory Unitation Verdict at_least at_most catalogue
-check diffusion diffusion_approximation equal_to fixation_probability generator log_fixation_probability
-markov_chain mean_of plain plot prediction runs_agree runtimes share_of stays_bounded sweep trajectories
-without_hypotheses zeros
+AlwaysAccept Balance BinVal Cliff Correction ElitistAcceptance FixationAcceptance GlobalMutation Jump
+LeadingOnes Linear LocalMutation LongPath MarkovChain Metropolis MetropolisAcceptance OneCommaLambdaEA
+OneMax OnePlusOneEA Part RLS RandomWalk Runtimes SSWM Table Trajectories Trajectory Unitation Verdict
+at_least at_most catalogue check diffusion diffusion_approximation equal_to fixation_probability generator
+log_fixation_probability markov_chain mean_of plain plot prediction runs_agree runtimes share_of
+stays_bounded sweep trajectories without_hypotheses zeros
 """
 AS_TYPED = [
     "RandomWalk()",
@@ -34,6 +34,8 @@ AS_TYPED = [
     "Balance(n=64)",
     "Linear(weights=[1, 2.5, -3])",
     "Unitation(values=[0, 2, 1])",
+    "Cliff(n=20, d=5)",
+    "Jump(n=20, k=5)",
     "Table(values=[0, 2, 1, 7])",
     "zeros(3)",
 ]

@@ -36,9 +36,10 @@ from driftlab.landscapes.balance import Balance
 from driftlab.landscapes.binval import BinVal
 from driftlab.landscapes.leading_ones import LeadingOnes
 from driftlab.landscapes.linear import Linear
+from driftlab.landscapes.long_paths import LongPath
 from driftlab.landscapes.starts import zeros
 from driftlab.landscapes.table import Table
-from driftlab.landscapes.unitation import OneMax, Unitation
+from driftlab.landscapes.unitation import Cliff, Jump, OneMax, Unitation
 from driftlab.simulation.results import Runtimes, Trajectories
 from driftlab.simulation.simulate import runtimes, trajectories
 from driftlab.streams import generator
@@ -55,13 +56,16 @@ __all__ = [
     "AlwaysAccept",
     "Balance",
     "BinVal",
+    "Cliff",
     "Correction",
     "ElitistAcceptance",
     "FixationAcceptance",
     "GlobalMutation",
+    "Jump",
     "LeadingOnes",
     "Linear",
     "LocalMutation",
+    "LongPath",
     "MarkovChain",
     "Metropolis",
     "MetropolisAcceptance",
