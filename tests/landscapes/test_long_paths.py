@@ -33,6 +33,14 @@ def test_points_and_positions_are_those_of_the_recursive_definition(n, k):
     assert [x for x in listed if path.is_optimal(x)] == listed[-1:]
 
 
+def test_the_path_of_table_6_1():
+    printed = """
+    000000000 000000001 000000011 000000111 000001111 000011111 000111111 000111011 000111001 000111000 001111000
+    011111000 111111000 111111001 111111011 111111111 111011111 111001111 111000111 111000011 111000001 111000000
+    """
+    assert [dl.LongPath(9).point(position) for position in range(22)] == printed.split()
+
+
 @given(st.integers(2, 9), st.integers(1, 200), st.data())
 def test_any_point_of_a_huge_path_has_its_position_and_is_beside_the_next(k, blocks, data):
     path = dl.LongPath(k * blocks, k=k)
