@@ -7,9 +7,20 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from driftlab.arguments import Floats, Integers, Mask, fits_in_memory, quoted, time_points, vector
-from driftlab.exact.evolution import laws_at
+from driftlab.arguments import (
+    Floats,
+    Integers,
+    Mask,
+    fits_in_memory,
+    probability,
+    quoted,
+    real,
+    time_points,
+    vector,
+)
+from driftlab.exact.evolution import MAX_SQUARED_STATES, laws_at
 from driftlab.exact.matrices import read_matrix
+from driftlab.exact.mixing import solve_mixing
 from driftlab.exact.views import MatrixView, View
 from driftlab.landscapes.spaces import log_uniform_on
 
@@ -169,6 +180,22 @@ class MarkovChain:
     def stationary_distribution(self, *, log: bool = False) -> Floats:
         """The law that one step leaves unchanged, or its natural logarithm. Refused if there are several."""
         return self._view.log_stationary.copy() if log else np.exp(self._view.log_stationary)
+
+    def mixing_time(self, *, lazy: bool = False, epsilon: float = 1 / (2 * math.e)) -> int:
+        """The first time at which, from every start, the law is within `epsilon` of the stationary one.
+
+        The distance is total variation over `self.states`, so a reduction may mix sooner than its strings.
+        States of fitness minus infinity do not count as starts. A `lazy` chain stays put half of the time.
+        """
+        probability("epsilon", real("epsilon", epsilon, least=1e-9))
+        if (size := len(self._view.states)) > MAX_SQUARED_STATES:
+            raise ValueError(f"a mixing time takes at most {MAX_SQUARED_STATES} states, not {size:,}")
+
+        def answer(view: View) -> int:
+            view.require_any_start()
+            return solve_mixing(view.moves, np.exp(view.log_stationary), view.feasible, epsilon, lazy=lazy)
+
+        return self._ask(answer, finer=False)
 
     def _ask(self, answer: Callable[[View], Answer], *, finer: bool = True) -> Answer:
         """`finer` allows other states than `self.states`, where the answer does not depend on them."""

@@ -54,6 +54,11 @@ class View(ABC):
     def require_any_start(self) -> None:
         """Raise `Inexpressible` unless the worst state stands for the worst string."""
 
+    @property
+    def feasible(self) -> Mask:
+        """The states whose fitness is not minus infinity."""
+        return np.ones(len(self.states), bool)
+
     def hitting(self, target: Mask, avoid: Mask | None = None) -> Hitting:
         avoid = np.zeros_like(target) if avoid is None else avoid
         key = np.packbits([target, avoid]).tobytes()
@@ -173,6 +178,10 @@ class SpaceView(View):
     @property
     def fitness(self) -> Floats:
         return self.space.fitness
+
+    @property
+    def feasible(self) -> Mask:
+        return super().feasible if self.landscape.without_values else self.fitness > -np.inf
 
     def log_start(self, start: Any) -> Floats:
         start = self.landscape.default_start if start is None else start
