@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftlab.algorithms.base import MID_GENERATION, MOVED, STAYED, Algorithm
-from driftlab.algorithms.mutation import GlobalMutation, Mutation, MutationKernel
+from driftlab.algorithms.mutation import GlobalMutation, LocalMutation, Mutation, MutationKernel
 from driftlab.arguments import Floats, Integers, integer
 from driftlab.compiling import kernel, scratch
 from driftlab.landscapes.base import Landscape, LandscapeKernel
@@ -87,13 +87,23 @@ class Comma(Algorithm):
 
     def one_step_law(self, space: StateSpace) -> Moves:
         offspring = space.offspring(self.mutation.log_weights(space.n))
-        differences = space.differences(offspring)
+        ranks = sibling_ranks(space, offspring)
         borders = np.searchsorted(offspring.sources, np.arange(len(space.states) + 1))
         log_p = [
-            _log_best_of(self.lam, offspring.log_p[first:last], differences[first:last])
+            _log_best_of(self.lam, offspring.log_p[first:last], ranks[first:last])
             for first, last in itertools.pairwise(borders)
         ]
         return Moves(offspring.sources, offspring.targets, np.concatenate(log_p))
+
+
+def sibling_ranks(space: StateSpace, offspring: Moves) -> Floats:
+    """Numbers that order the offspring of each parent by fitness."""
+    # Differences keep digits that values lose, but from an infeasible parent all gains are infinite.
+    differences = space.differences(offspring)
+    if not np.isposinf(differences).any():
+        return differences
+    infeasible = space.fitness[offspring.sources] == -np.inf
+    return np.where(infeasible, space.fitness[offspring.targets], differences)
 
 
 def _log_best_of(lam: int, log_p: Floats, fitness: Floats) -> Floats:
@@ -120,3 +130,12 @@ class OneCommaLambdaEA(Comma):
         mutation = GlobalMutation(c)
         super().__init__(lam, mutation)
         self.c = mutation.c
+
+
+class OneCommaLambdaRLS(Comma):
+    """Make `lam` offspring, each by flipping one bit. The best replaces the parent."""
+
+    label = "(1,λ) RLS"
+
+    def __init__(self, lam: int) -> None:
+        super().__init__(lam, LocalMutation())
