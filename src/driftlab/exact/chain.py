@@ -22,7 +22,7 @@ from driftlab.exact.evolution import MAX_SQUARED_STATES, laws_at
 from driftlab.exact.matrices import read_matrix
 from driftlab.exact.mixing import solve_mixing
 from driftlab.exact.views import MatrixView, View
-from driftlab.landscapes.spaces import log_uniform_on
+from driftlab.landscapes.spaces import Moves, log_uniform_on
 
 Answer = TypeVar("Answer")
 
@@ -79,7 +79,7 @@ class MarkovChain:
 
     def transition_matrix(self, *, log: bool = False) -> Floats:
         """The dense matrix of one step, or its natural logarithm."""
-        size, (sources, targets, log_p) = len(self._view.states), self._view.moves
+        size, (sources, targets, log_p) = len(self._view.states), self._moves()
         fits_in_memory(f"a dense matrix of {size:,} states", 8 * size**2)
         matrix = np.full((size, size), -np.inf)
         matrix[sources, targets] = log_p
@@ -158,13 +158,19 @@ class MarkovChain:
     def fitness_moments(
         self, times: ArrayLike, *, start: Any = None, until: Any = None
     ) -> tuple[Floats, Floats]:
-        """The mean and the variance of the current fitness at each of `times`."""
+        """The mean and the variance of the current fitness at each of `times`.
+
+        Where an infeasible state is possible, they are minus infinity and NaN.
+        """
         return self._ask(lambda view: self._moments(view, view.fitness, times, start, until))
 
     def moments(
         self, values: Any, times: ArrayLike, *, start: Any = None, until: Any = None
     ) -> tuple[Floats, Floats]:
-        """Like `fitness_moments`, for a function of the state or an array with a value per state."""
+        """Like `fitness_moments`, for a function of the state or an array with a value per state.
+
+        Where the states are those of one component, it is summed over all components, as the fitness is.
+        """
         per_state = self._per_state("values", values)
         return self._ask(lambda view: self._moments(view, per_state, times, start, until), finer=False)
 
@@ -173,13 +179,14 @@ class MarkovChain:
 
         `potential` is a function of the state, or an array with a value per state.
         """
-        values, (sources, targets, log_p) = self._per_state("potential", potential), self._view.moves
+        values, (sources, targets, log_p) = self._per_state("potential", potential), self._moves()
         falls = np.exp(log_p) * (values[sources] - values[targets])
         return np.bincount(sources, falls, values.size).astype(np.float64, copy=False)
 
     def stationary_distribution(self, *, log: bool = False) -> Floats:
         """The law that one step leaves unchanged, or its natural logarithm. Refused if there are several."""
-        return self._view.log_stationary.copy() if log else np.exp(self._view.log_stationary)
+        log_law = self._ask(lambda view: view.log_stationary, finer=False)
+        return log_law.copy() if log else np.exp(log_law)
 
     def mixing_time(self, *, lazy: bool = False, epsilon: float = 1 / (2 * math.e)) -> int:
         """The first time at which, from every start, the law is within `epsilon` of the stationary one.
@@ -200,6 +207,9 @@ class MarkovChain:
     def _ask(self, answer: Callable[[View], Answer], *, finer: bool = True) -> Answer:
         """`finer` allows other states than `self.states`, where the answer does not depend on them."""
         return answer(self._view)
+
+    def _moves(self) -> Moves:
+        return self._ask(lambda view: view.moves, finer=False)
 
     def _goal(self, view: View, until: Any) -> Mask:
         return view.goal(self._until if until is None else until)
@@ -223,9 +233,14 @@ class MarkovChain:
     def _moments(
         self, view: View, values: Floats, times: ArrayLike, start: Any, until: Any
     ) -> tuple[Floats, Floats]:
+        infeasible = values == -np.inf
+        finite = np.where(infeasible, 0, values)
+
         def read(law: Floats) -> tuple[Any, Any]:
-            mean = law @ values
-            return mean, law @ (values - mean) ** 2
+            if law[infeasible].any():
+                return -np.inf, np.nan
+            mean = law @ finite
+            return mean, law @ (finite - mean) ** 2
 
         mean, variance = self._over_time(view, time_points(times), start, until, _stops(view, until), read).T
         return mean, variance

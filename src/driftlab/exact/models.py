@@ -3,22 +3,27 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from driftlab.algorithms.base import Algorithm, require_model
-from driftlab.arguments import choice
+from driftlab.arguments import Floats, choice, time_points
 from driftlab.exact.chain import Answer, MarkovChain
+from driftlab.exact.components import ComponentView, stays_feasible, what_couples
 from driftlab.exact.views import Inexpressible, SpaceView, View
 from driftlab.landscapes.base import Landscape
-from driftlab.landscapes.spaces import MAX_FULL_BITS, MAX_TRANSITIONS, FullSpace, StateSpace
+from driftlab.landscapes.spaces import MAX_FULL_BITS, MAX_TRANSITIONS, FullSpace
+from driftlab.landscapes.state_models import StateModel
 
 SIMULATE = "simulate it with runtimes() or trajectories() instead"
 
 
 class ModelChain(MarkovChain):
-    def __init__(self, algorithm: Algorithm, spaces: list[StateSpace], until: Any) -> None:
-        self.algorithm, self.landscape = algorithm, spaces[0].landscape
-        self._views = [SpaceView(algorithm, space, shown=space is spaces[0]) for space in spaces]
-        self._view, self._until = self._views[0], until
-        self._ask(lambda view: view.goal(until))
+    def __init__(self, algorithm: Algorithm, landscape: Landscape, views: list[View], until: Any) -> None:
+        self.algorithm, self.landscape = algorithm, landscape
+        self._views, self._view, self._until = views, views[0], until
+        if until is not None:
+            self._ask(lambda view: view.goal(until))
 
     def __repr__(self) -> str:
         return f"<MarkovChain of {self.algorithm!r} on {self.landscape!r}, {len(self.states)} states>"
@@ -29,12 +34,19 @@ class ModelChain(MarkovChain):
             try:
                 return answer(view)
             except Inexpressible as obstacle:
-                obstacles.append(f"by {view.space.name} is not exact for {obstacle}")
+                obstacles.append(f"by {view.name} is not exact for {obstacle}")
         if self.landscape.n <= MAX_FULL_BITS:
             way_out = 'use markov_chain(..., reduction="full")'
         else:
             way_out = f"the full chain stops at {MAX_FULL_BITS} bits, so {SIMULATE}"
         raise ValueError(f"the reduction of {self.landscape!r} {obstacles[0]}; {way_out}")
+
+    def _moments(
+        self, view: View, values: Floats, times: ArrayLike, start: Any, until: Any
+    ) -> tuple[Floats, Floats]:
+        if not isinstance(view, ComponentView) or until is not None:  # the view itself refuses `until`
+            return super()._moments(view, values, times, start, until)
+        return view.moments_of_sum(values, np.exp(self._log_start(view, start, None)), time_points(times))
 
 
 def markov_chain(
@@ -43,25 +55,37 @@ def markov_chain(
     """The exact Markov chain of an algorithm on a landscape.
 
     Each question is answered on the smallest state space that is exact for it: by "ones", by "level" of
-    LeadingOnes, or "full", up to 12 bits. `chain.states` lists the smallest, unless `reduction` names another.
+    LeadingOnes, by one "component" of many, or "full", up to 12 bits. `chain.states` lists the smallest,
+    unless `reduction` names another.
     `until` and `start` are as in `runtimes`, and a start may also be "stationary" or "worst".
     """
     require_model(algorithm, landscape)
-    spaces = landscape.reductions(elitist=algorithm.elitist)
+    spaces, obstacle = landscape.reductions(elitist=algorithm.elitist), ""
+    if any(space.feasible_only for space in spaces) and not stays_feasible(algorithm):
+        spaces = [space for space in spaces if not space.feasible_only]
+        obstacle = "can move to infeasible strings. So it "
     if landscape.n <= MAX_FULL_BITS:
         spaces.append(FullSpace(landscape))
-    if not spaces or (reduction == "full" and landscape.n > MAX_FULL_BITS):
+    views: list[View] = [SpaceView(algorithm, space) for space in spaces]
+    if isinstance(landscape, StateModel) and landscape.components > 1:
+        if reason := what_couples(algorithm, landscape):
+            obstacle = f"cannot be solved one component at a time, since {reason}. So it "
+        else:
+            views.insert(0, ComponentView(algorithm, landscape))
+    if not views or (reduction == "full" and landscape.n > MAX_FULL_BITS):
         raise ValueError(
-            f"{algorithm!r} on {landscape!r} needs the full chain of 2^{landscape.n} states, too large for "
-            f"memory: the limit is {MAX_FULL_BITS} bits; {SIMULATE}"
+            f"{algorithm!r} on {landscape!r} {obstacle}needs the full chain of 2^{landscape.n} states, too large "
+            f"for memory: the limit is {MAX_FULL_BITS} bits; {SIMULATE}"
         )
     if reduction is not None:
-        choice("reduction for this pair", reduction, [space.name for space in spaces])
-        spaces = [space for space in spaces if space.name == reduction]
-    transitions = spaces[0].transition_count(algorithm.longest_jump(landscape.n))
-    if transitions > MAX_TRANSITIONS:
-        raise ValueError(
-            f"the chain of {algorithm!r} on {landscape!r} has {transitions:,} transitions, too large for "
-            f"memory: the limit is {MAX_TRANSITIONS:,}; {SIMULATE}"
-        )
-    return ModelChain(algorithm, spaces, until)
+        choice("reduction for this pair", reduction, [view.name for view in views])
+        views = [view for view in views if view.name == reduction]
+    if isinstance(shown := views[0], SpaceView):
+        shown.shown = True
+        transitions = shown.space.transition_count(algorithm.longest_jump(landscape.n))
+        if transitions > MAX_TRANSITIONS:
+            raise ValueError(
+                f"the chain of {algorithm!r} on {landscape!r} has {transitions:,} transitions, too large for "
+                f"memory: the limit is {MAX_TRANSITIONS:,}; {SIMULATE}"
+            )
+    return ModelChain(algorithm, landscape, views, until)

@@ -25,6 +25,9 @@ class Inexpressible(Exception):
 
 
 class View(ABC):
+    #: What `reduction=` calls these states.
+    name: str
+
     def __init__(self) -> None:
         self._solutions: dict[bytes, Hitting] = {}
 
@@ -157,10 +160,13 @@ class MatrixView(View):
 class SpaceView(View):
     """An algorithm on the cube or on a reduction of it. Nothing is built until a question needs it."""
 
-    def __init__(self, algorithm: Algorithm, space: StateSpace, *, shown: bool) -> None:
-        """`shown` says whether these are the states that the user sees as `chain.states`."""
+    #: Whether these are the states that the user sees as `chain.states`.
+    shown = False
+
+    def __init__(self, algorithm: Algorithm, space: StateSpace) -> None:
         super().__init__()
-        self.algorithm, self.space, self.landscape, self.shown = algorithm, space, space.landscape, shown
+        self.algorithm, self.space, self.landscape = algorithm, space, space.landscape
+        self.name = space.name
 
     def picked(self, name: str, which: Any) -> Mask | None:
         if not self.shown and (callable(which) or getattr(which, "dtype", None) == np.bool_):
