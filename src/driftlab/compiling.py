@@ -33,6 +33,7 @@ _IMPORTED_SOURCES = source_fingerprint(ignoring=_NEVER_COMPILED)
 _CACHE_LINE_PAIR = 128
 _lock = threading.Lock()
 _arities: dict[str, int] = {}
+_fallbacks: dict[str, Callable[..., Any]] = {}
 
 
 def inlined(function: Function) -> Function:
@@ -52,6 +53,13 @@ def kernel(cls: Class) -> Class:
     return cls
 
 
+def optional(method: Function) -> Function:
+    """Mark a method of a protocol that kernels may leave out. Compiled code then runs this body."""
+    _fallbacks[method.__name__] = method
+    _dispatch_by_class(method.__name__, inspect.signature(method))
+    return method
+
+
 def _dispatch_by_class(name: str, signature: inspect.Signature) -> None:
     if name in _arities:
         if _arities[name] != len(signature.parameters):
@@ -60,7 +68,7 @@ def _dispatch_by_class(name: str, signature: inspect.Signature) -> None:
     _arities[name] = len(signature.parameters)
 
     def find_method(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return getattr(self.instance_class, name, None)
+        return getattr(self.instance_class, name, _fallbacks.get(name))
 
     find_method.__signature__ = signature  # type: ignore[attr-defined]
     overload_method(numba.types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)(find_method)

@@ -1,9 +1,11 @@
 """What every algorithm offers."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any, Protocol
 
 from driftlab.arguments import instance
+from driftlab.compiling import optional
 from driftlab.frozen import Frozen
 from driftlab.landscapes.base import Landscape, LandscapeKernel
 from driftlab.landscapes.points import Point
@@ -30,15 +32,26 @@ class AlgorithmKernel(Protocol):
     def is_stuck(self, landscape: LandscapeKernel) -> bool:
         """True only if the run can never move again. Asked rarely, so it may scan the neighbours."""
 
+    @optional
+    def report(self, landscape: LandscapeKernel, observable: int) -> float:
+        """The value of `Algorithm.observables[observable]`. Only the recorder asks, and only on request."""
+        return math.nan
+
 
 class Algorithm(Frozen, ABC):
     #: The name in legends, which also picks the colour.
     label: str
+    #: What `observe` can take from the kernel's `report`. A name that ends in "fitness" needs fitness values.
+    observables: tuple[str, ...] = ()
 
     @property
     def elitist(self) -> bool:
         """Whether every improving offspring survives, and no worse one."""
         return False
+
+    def population_bytes(self, landscape: Landscape) -> int:
+        """The memory that a kernel needs for strings other than its search point."""
+        return 0
 
     @abstractmethod
     def require_compatible(self, landscape: Landscape) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.algorithms.base import AlgorithmKernel
+from driftlab.algorithms.base import Algorithm, AlgorithmKernel
 from driftlab.arguments import Floats, Integers, choice, quoted
 from driftlab.compiling import kernel
 from driftlab.landscapes.base import Landscape, LandscapeKernel
@@ -22,6 +22,7 @@ class Recorder(NamedTuple):
 
     times: Integers
     observables: Integers
+    first_of_algorithm: int
     readings: Floats
     strings: Bits
 
@@ -39,8 +40,10 @@ class Recorder(NamedTuple):
                 reading = point.bits.size - count_ones(point.bits)
             elif observable == EVALUATIONS:
                 reading = evaluations
-            else:
+            elif observable < self.first_of_algorithm:
                 reading = landscape.measure(point, observable - FIRST_OF_LANDSCAPE)
+            else:
+                reading = algorithm.report(landscape, observable - self.first_of_algorithm)
             self.readings[i, run, slot] = reading
         for i in range(self.strings.shape[2]):
             self.strings[run, slot, i] = point.bits[i]
@@ -49,14 +52,16 @@ class Recorder(NamedTuple):
 class Observation:
     """The observables that a user asked for, and the room they need."""
 
-    def __init__(self, observe: Any, landscape: Landscape) -> None:
+    def __init__(self, observe: Any, algorithm: Algorithm, landscape: Landscape) -> None:
         names = [observe] if isinstance(observe, str) else observe
         if not isinstance(names, Iterable):
             raise TypeError(f'observe must be a list of names such as ["ones"], not {quoted(observe)}')
-        self._known = [*COMMON, *landscape.observables]
+        self._known = [*COMMON, *landscape.observables, *algorithm.observables]
+        self._first_of_algorithm = FIRST_OF_LANDSCAPE + len(landscape.observables)
         self.names = list(dict.fromkeys(choice("observable", name, [*self._known, "bits"]) for name in names))
-        if "fitness" in self.names:
-            landscape.require_values('observe="fitness"')
+        for name in self.names:
+            if name.endswith("fitness"):
+                landscape.require_values(f'observe="{name}"')
         self._numbers = [name for name in self.names if name != "bits"]
         self._width = landscape.n if "bits" in self.names else 0
 
@@ -68,6 +73,7 @@ class Observation:
         return Recorder(
             times,
             np.array([self._known.index(name) for name in self._numbers], np.int64),
+            self._first_of_algorithm,
             np.empty((len(self._numbers), runs, times.size)),
             np.empty((runs, times.size, self._width), np.uint8),
         )

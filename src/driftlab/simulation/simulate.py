@@ -51,7 +51,7 @@ def runtimes(
     target = read_until("optimum" if until is None else until, landscape)
     budget = integer("budget", budget)
     cap = MAX_COUNT if max_evaluations is None else integer("max_evaluations", max_evaluations, least=1)
-    observation, seed = Observation(observe, landscape), checked_seed(seed)
+    observation, seed = Observation(observe, algorithm, landscape), checked_seed(seed)
     goal = _goal(target, landscape, budget, cap)
     job = _simulate(algorithm, landscape, runs, start, goal, observation, np.array([budget]), seed, workers)
 
@@ -86,15 +86,18 @@ def trajectories(
     """Simulate independent runs, and record their fitness after each of `times` iterations.
 
     Runs go on past the optimum. With `until`, a run stops there and keeps its last values.
-    `observe` adds "ones", "zeros", "evaluations", "bits" or any of `landscape.observables`.
+    `observe` adds "ones", "zeros", "evaluations", "bits", or any of `landscape.observables` and
+    `algorithm.observables`.
     The other options are those of `runtimes`, and the same seed gives the same runs.
     """
     require_model(algorithm, landscape)
     asked = time_points(times)
-    names = Observation(observe, landscape).names
+    names = Observation(observe, algorithm, landscape).names
     if not names:
         landscape.require_values('trajectories, unless given something like observe=["ones"],')
-    observation = Observation(names if landscape.without_values else ["fitness", *names], landscape)
+    observation = Observation(
+        names if landscape.without_values else ["fitness", *names], algorithm, landscape
+    )
     ordered, slots = np.unique(asked, return_inverse=True)
     in_order = np.array_equal(ordered, asked)
     if not in_order:
@@ -131,7 +134,8 @@ def _simulate(
         f"runs={runs}" + (f" at {times.size} times" if times.size > 1 else ""),
         runs * (BYTES_PER_RUN + times.size * observation.bytes_per_slot),
     )
-    fits_in_memory(f"workers={workers} at n={landscape.n}", workers * landscape.n * BYTES_PER_WORKER_AND_BIT)
+    per_worker = landscape.n * BYTES_PER_WORKER_AND_BIT + algorithm.population_bytes(landscape)
+    fits_in_memory(f"{algorithm!r} with workers={workers} at n={landscape.n}", workers * per_worker)
     ledger = Ledger(np.zeros(runs, np.int64), np.zeros(runs, np.int64), np.zeros(runs, np.int32))
     job = Job(first, goal, observation.recorder(runs, times), ledger)
     run_job(algorithm, landscape, seed, job, workers)
