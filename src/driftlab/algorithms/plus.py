@@ -17,7 +17,7 @@ from driftlab.landscapes.starts import Start
 from driftlab.streams import Stream
 
 HEAP_SIZE, BEST_SLOT, CLOCK = range(3)
-PARENT, REMOVED, OFFSPRING_FITNESS = range(3)
+PARENT, REMOVED, FLIPS, OFFSPRING_FITNESS = range(4)
 BYTES_PER_SEAT = 16
 
 
@@ -68,6 +68,7 @@ class PlusKernel(NamedTuple):
         parent, flips = self.pool.point_in(slot), self.mutation.mutate(stream)
         difference = landscape.difference(parent, flips) if flips.size else 0.0
         self.last_round[PARENT], self.last_round[REMOVED] = self.seat_births[seat], self.registers[CLOCK]
+        self.last_round[FLIPS] = flips.size
         self.last_round[OFFSPRING_FITNESS] = landscape.value(parent) + difference
         if self.pecking_order.surely_below(slot, difference, worst):
             return STAYED
@@ -153,13 +154,13 @@ class MuPlusOneEA(Algorithm):
 
     Each member is drawn from `start` by itself. A run's current point is the youngest of the fittest members.
 
-    Runs can observe the last round, and so the whole family tree: "offspring_fitness", the offspring's "parent",
-    and who was "removed". An individual is named by the iteration of its birth, and the first members by
-    1 - mu, ..., 0. At time 0 all three are NaN.
+    Runs can observe the last round, and so the whole family tree: the offspring's "parent", its number of "flips",
+    the "offspring_fitness", and who was "removed". An individual is named by the iteration of its birth, and the
+    first members by 1 - mu, ..., 0. At time 0 all four are NaN.
     """
 
     label = "(μ+1) EA"
-    observables = ("parent", "removed", "offspring_fitness")
+    observables = ("parent", "removed", "flips", "offspring_fitness")
 
     def __init__(self, mu: int, c: float = 1) -> None:
         self.mu = integer("mu", mu, least=1)
