@@ -43,6 +43,7 @@ class Algorithm(Frozen, ABC):
     label: str
     #: What `observe` can take from the kernel's `report`. A name that ends in "fitness" needs fitness values.
     observables: tuple[str, ...] = ()
+    handles_noise: bool = False
 
     @property
     def elitist(self) -> bool:
@@ -73,4 +74,6 @@ class Algorithm(Frozen, ABC):
 def require_model(algorithm: Algorithm, landscape: Landscape) -> None:
     instance("algorithm", algorithm, Algorithm, "RLS()")
     instance("landscape", landscape, Landscape, "OneMax(n=100)")
+    if landscape.noisy and not algorithm.handles_noise:
+        raise TypeError(f"{algorithm!r} cannot run on {landscape!r}: noise is defined for a Trajectory only")
     algorithm.require_compatible(landscape)

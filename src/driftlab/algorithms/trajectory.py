@@ -14,9 +14,11 @@ from driftlab.algorithms.acceptance import (
 )
 from driftlab.algorithms.base import MOVED, STAYED, Algorithm
 from driftlab.algorithms.mutation import GlobalMutation, LocalMutation, Mutation, MutationKernel
+from driftlab.algorithms.noisy import log_noisy_acceptance, noisy_kernel
 from driftlab.arguments import choice, instance
 from driftlab.compiling import kernel
 from driftlab.landscapes.base import Landscape, LandscapeKernel
+from driftlab.landscapes.noise import PriorNoise
 from driftlab.landscapes.points import Point
 from driftlab.landscapes.spaces import Moves, StateSpace
 from driftlab.landscapes.starts import Start
@@ -60,6 +62,7 @@ class Trajectory(Algorithm):
     """In each iteration, make one offspring by `mutation` and keep it with the probability of `acceptance`."""
 
     label = "Trajectory"
+    handles_noise = True
 
     def __init__(self, mutation: Mutation, acceptance: Acceptance) -> None:
         instance("mutation", mutation, Mutation, "LocalMutation()")
@@ -77,6 +80,8 @@ class Trajectory(Algorithm):
             landscape.require_values(f"{self!r} weighs differences in fitness, so it")
 
     def kernel(self, landscape: Landscape) -> Any:
+        if isinstance(landscape, PriorNoise):
+            return noisy_kernel(self.mutation, self.acceptance, landscape)
         return TrajectoryKernel(
             self.mutation.kernel(landscape.n), self.acceptance.kernel(), landscape.blank_point()
         )
@@ -88,7 +93,10 @@ class Trajectory(Algorithm):
         offspring = space.offspring(self.mutation.log_weights(space.n))
         sources, targets, log_p = offspring
         log_leaves = np.where(sources == targets, -np.inf, 0.0)
-        log_leaves += self.acceptance.log_probability(space.differences(offspring))
+        if isinstance(space.landscape, PriorNoise):
+            log_leaves += log_noisy_acceptance(self.acceptance, space.landscape, space, offspring)
+        else:
+            log_leaves += self.acceptance.log_probability(space.differences(offspring))
         stays = np.bincount(sources, -np.expm1(log_leaves) * np.exp(log_p))
         leaving, staying = np.flatnonzero(log_leaves > -np.inf), np.flatnonzero(stays)
         places = np.searchsorted(sources[leaving], staying)

@@ -12,6 +12,7 @@ from driftlab.arguments import (
     Integers,
     Mask,
     fits_in_memory,
+    integer,
     probability,
     quoted,
     real,
@@ -21,8 +22,11 @@ from driftlab.arguments import (
 from driftlab.exact.evolution import MAX_SQUARED_STATES, laws_at
 from driftlab.exact.matrices import read_matrix
 from driftlab.exact.mixing import solve_mixing
+from driftlab.exact.potentials import DriftAnalysis, analyse
+from driftlab.exact.sampling import sample_hitting_times
 from driftlab.exact.views import MatrixView, View
 from driftlab.landscapes.spaces import Moves, log_uniform_on
+from driftlab.streams import Seed, checked_seed
 
 Answer = TypeVar("Answer")
 
@@ -123,6 +127,22 @@ class MarkovChain:
 
         return self._ask(answer)
 
+    def sample_runtimes(
+        self, *, runs: int = 100, seed: Seed | None = None, start: Any = None, until: Any = None
+    ) -> Floats:
+        """Runtimes with the law of real runs, drawn without the iterations in which the state stays as it is.
+
+        They are floats, since they can pass any integer type, and infinite for a run that can no longer finish.
+        They come from this chain, so they are no check of it.
+        """
+        runs, seed = integer("runs", runs, least=1), checked_seed(seed)
+        fits_in_memory(f"runs={runs}", 9 * runs)
+        return self._ask(
+            lambda view: sample_hitting_times(
+                view.moves, self._goal(view, until), self._log_start(view, start, until), runs, seed
+            )
+        )
+
     def absorption_probability(self, target: Any, *, before: Any = None, start: Any = None) -> float:
         """The probability of reaching `target` without first meeting `before`; left out, of ever reaching it."""
         return 10 ** self.log10_absorption_probability(target, before=before, start=start)
@@ -182,6 +202,20 @@ class MarkovChain:
         values, (sources, targets, log_p) = self._per_state("potential", potential), self._moves()
         falls = np.exp(log_p) * (values[sources] - values[targets])
         return np.bincount(sources, falls, values.size).astype(np.float64, copy=False)
+
+    def drift_analysis(self, potential: Any, *, start: Any = None, until: Any = None) -> DriftAnalysis:
+        """The best additive, multiplicative and variable-drift bounds from a potential, beside the exact time.
+
+        `potential` is as for `drift`. It must be 0 where a run ends, and positive elsewhere.
+        """
+        values = self._per_state("potential", potential)
+
+        def answer(view: View) -> DriftAnalysis:
+            goal, log_start = self._goal(view, until), self._log_start(view, start, until)
+            log10_exact = _log_mean(log_start, view.hitting(goal).log_time) / LN10
+            return analyse(view.states, view.moves, values, goal, log_start, log10_exact)
+
+        return self._ask(answer, finer=False)
 
     def stationary_distribution(self, *, log: bool = False) -> Floats:
         """The law that one step leaves unchanged, or its natural logarithm. Refused if there are several."""

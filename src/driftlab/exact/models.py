@@ -12,6 +12,8 @@ from driftlab.exact.chain import Answer, MarkovChain
 from driftlab.exact.components import ComponentView, stays_feasible, what_couples
 from driftlab.exact.views import Inexpressible, SpaceView, View
 from driftlab.landscapes.base import Landscape
+from driftlab.landscapes.custom import Custom
+from driftlab.landscapes.noise import PriorNoise
 from driftlab.landscapes.spaces import MAX_FULL_BITS, MAX_TRANSITIONS, FullSpace
 from driftlab.landscapes.state_models import StateModel
 
@@ -49,6 +51,14 @@ class ModelChain(MarkovChain):
         return view.moments_of_sum(values, np.exp(self._log_start(view, start, None)), time_points(times))
 
 
+def _hint(landscape: Landscape) -> str:
+    if not isinstance(landscape.landscape if isinstance(landscape, PriorNoise) else landscape, Custom):
+        return ""
+    return (
+        ". If the fitness depends on the number of ones alone, Unitation.from_function gives an exact chain"
+    )
+
+
 def markov_chain(
     algorithm: Algorithm, landscape: Landscape, *, until: Any = None, reduction: str | None = None
 ) -> MarkovChain:
@@ -75,7 +85,7 @@ def markov_chain(
     if not views or (reduction == "full" and landscape.n > MAX_FULL_BITS):
         raise ValueError(
             f"{algorithm!r} on {landscape!r} {obstacle}needs the full chain of 2^{landscape.n} states, too large "
-            f"for memory: the limit is {MAX_FULL_BITS} bits; {SIMULATE}"
+            f"for memory: the limit is {MAX_FULL_BITS} bits; {SIMULATE}{_hint(landscape)}"
         )
     if reduction is not None:
         choice("reduction for this pair", reduction, [view.name for view in views])

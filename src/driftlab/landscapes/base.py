@@ -63,10 +63,17 @@ class Landscape(Frozen, ABC):
     sets: tuple[str, ...] = ("optimum",)
     observables: tuple[str, ...] = ()
     tally_size: int = 1
+    #: Whether two evaluations of one string can differ.
+    noisy: bool = False
 
     @property
     def without_values(self) -> str | None:
         """Why floats cannot hold this fitness, if they cannot. Points can then only be compared."""
+        return None
+
+    @property
+    def without_optimum(self) -> str | None:
+        """What to do if the optimum is not known, or None if it is."""
         return None
 
     def fitness(self, x: Any) -> float:
@@ -106,6 +113,10 @@ class Landscape(Frozen, ABC):
     def blank_point(self) -> Point:
         return Point(scratch(self.n, np.uint8), scratch(self.tally_size, np.float64))
 
+    def require_optimum(self) -> None:
+        if self.without_optimum:
+            raise ValueError(f"the optimum of {self!r} is not known; {self.without_optimum}")
+
     def require_values(self, purpose: str) -> None:
         if self.without_values:
             raise TypeError(f"{purpose} needs fitness values, and {self!r} has none: {self.without_values}")
@@ -136,4 +147,6 @@ def read_until(until: Any, landscape: Landscape) -> Until:
             raise TypeError(
                 f"until must be a fitness, the name of a set or a list of these, not {quoted(until)}"
             )
+    if "optimum" in sets:
+        landscape.require_optimum()
     return Until(tuple(sets), threshold)

@@ -15,6 +15,7 @@ from driftlab.landscapes.base import Landscape
 from driftlab.progress import progress
 from driftlab.simulation.loop import CURSOR_SIZE, END_OF_BATCH, ITERATION, RUN, Job, advance
 from driftlab.streams import Seed, stream
+from driftlab.user_code.functions import explaining
 
 MAX_WORKERS = 1024
 CHUNK_SECONDS = 0.02
@@ -48,7 +49,8 @@ class Worker:
                 if stop.is_set():
                     return
                 began = time.perf_counter()
-                self.advance(*self.arguments, fuel)
+                with explaining(self.arguments):
+                    self.advance(*self.arguments, fuel)
                 seconds = time.perf_counter() - began
                 self.completed += self.cursor[RUN] - run
                 if self.cursor[RUN] < batch[1]:  # all the fuel was used, so the time says what it is worth

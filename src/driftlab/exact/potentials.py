@@ -1,0 +1,124 @@
+"""The best that the three drift theorems can make of a potential."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftlab.arguments import Floats, Mask, numeric, quoted
+from driftlab.exact.reach import reachable
+from driftlab.landscapes.spaces import Moves
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ROUNDING = 1e-9
+CANCELLATION = 1e-12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DriftAnalysis:
+    """A potential on the states that a run can visit before it ends."""
+
+    #: A row for each such state, with its `potential` and its exact `drift`.
+    table: "pd.DataFrame"
+    #: A row for each theorem: its best `bound`, the `ratio` to the exact time, its `rate`, and the state `limited_by`.
+    bounds: "pd.DataFrame"
+    #: The decimal logarithm of the exact expected runtime.
+    log10_exact: float
+
+    def violations(self, *, at_least: Any = None, at_most: Any = None) -> "pd.DataFrame":
+        """The rows of `table` in which a claimed drift condition breaks, the worst first.
+
+        A claim is a number, or a function of the potential such as `lambda x: x / (e * n)`.
+        """
+        if (at_least is None) == (at_most is None):
+            raise TypeError("give the claimed drift as either at_least= or at_most=")
+        name, claim = ("at_most", at_most) if at_least is None else ("at_least", at_least)
+        drift, potential = self.table["drift"].to_numpy(), self.table["potential"].tolist()
+        claimed = numeric(name, [claim(x) if callable(claim) else claim for x in potential])
+        if claimed.shape != drift.shape:
+            raise TypeError(f"{name} must be a number or a function of the potential, not {quoted(claim)}")
+        miss = claimed - drift if name == "at_least" else drift - claimed
+        size = np.maximum(np.abs(claimed), np.abs(drift))
+        broken = np.flatnonzero(miss > ROUNDING * size)
+        return self.table.assign(claimed=claimed).iloc[
+            broken[np.argsort(-miss[broken] / size[broken], kind="stable")]
+        ]
+
+    def _heading(self) -> str:
+        exact = (
+            f"1e{self.log10_exact:.1f}"
+            if 300 < self.log10_exact < math.inf
+            else f"{10**self.log10_exact:.6g}"
+        )
+        return f"Exact expected runtime: {exact}"
+
+    def __repr__(self) -> str:
+        return f"{self._heading()}\n{self.bounds}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{self._heading()}</p>{self.bounds.to_html(float_format='{:.4g}'.format, na_rep='')}"
+
+
+def analyse(
+    states: NDArray[Any], moves: Moves, values: Floats, goal: Mask, log_start: Floats, log10_exact: float
+) -> DriftAnalysis:
+    import pandas as pd
+
+    sources, targets, log_p = (column[~goal[moves.sources]] for column in moves)
+    visited = reachable(sources, targets, log_start > -np.inf)
+    live = visited & ~goal
+    _require_distance(states, values, visited, goal)
+    falls = np.exp(log_p) * (values[sources] - values[targets])
+    drift, turnover = (np.bincount(sources, terms, values.size)[live] for terms in (falls, np.abs(falls)))
+    drift[np.abs(drift) < CANCELLATION * turnover] = 0
+    x, law, labels = values[live], np.exp(log_start[live]), states[live]
+
+    def row(rates: Floats, pick: Callable[[Floats], Any], times_at_unit_rate: Floats) -> list[Any]:
+        place = pick(rates)
+        bound = float(law @ times_at_unit_rate) / float(rates[place]) if rates[place] > 0 else math.inf
+        return [bound, rates[place], labels[place]]
+
+    rows = {
+        "additive, lower": row(drift, np.argmax, x),
+        "additive": row(drift, np.argmin, x),
+        "multiplicative": row(drift / x, np.argmin, 1 + np.log(x / x.min())),
+        "variable": [_variable_bound(x, drift, law), math.nan, None],
+    }
+    bounds = pd.DataFrame(
+        {
+            "bound": [bound for bound, _, _ in rows.values()],
+            "rate": [rate for _, rate, _ in rows.values()],
+            "limited_by": np.fromiter((state for _, _, state in rows.values()), object),
+        },
+        index=list(rows),
+    )
+    with np.errstate(invalid="ignore", divide="ignore"):
+        bounds.insert(1, "ratio", 10 ** (np.log10(bounds["bound"]) - log10_exact))
+    index = pd.Index(labels, name="state", tupleize_cols=False)
+    return DriftAnalysis(pd.DataFrame({"potential": x, "drift": drift}, index=index), bounds, log10_exact)
+
+
+def _require_distance(states: NDArray[Any], values: Floats, visited: Mask, goal: Mask) -> None:
+    if not (visited & ~goal).any():
+        raise ValueError("every run has ended at this start, so there is no drift to analyse")
+    for place in np.flatnonzero(visited & np.where(goal, values != 0, values <= 0))[:1]:
+        raise ValueError(
+            "potential must be 0 where a run ends and positive elsewhere, but it is "
+            f"{values[place]:g} in state {quoted(states[place])}, where a run {'ends' if goal[place] else 'goes on'}"
+        )
+
+
+def _variable_bound(x: Floats, drift: Floats, law: Floats) -> float:
+    """The largest rising h under the drift is a staircase: the least drift at this potential or any higher one."""
+    if drift.min() <= 0:
+        return math.inf
+    levels, level_of = np.unique(x, return_inverse=True)
+    least = np.full(levels.size, np.inf)
+    np.minimum.at(least, level_of, drift)
+    h = np.minimum.accumulate(least[::-1])[::-1]
+    return float(law @ np.cumsum(np.diff(levels, prepend=0) / h)[level_of])

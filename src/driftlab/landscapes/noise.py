@@ -1,0 +1,67 @@
+"""Noise that changes a string before it is evaluated."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from driftlab.arguments import Floats, instance, quoted, real
+from driftlab.landscapes.base import Landscape
+from driftlab.landscapes.by_ones import ByOnes
+from driftlab.landscapes.points import Bits
+from driftlab.landscapes.spaces import StateSpace
+from driftlab.landscapes.state_models import StateModel
+
+
+class PriorNoise(Landscape):
+    """With probability `p`, an evaluation sees the string with one uniform bit flipped.
+
+    The parent is evaluated anew in each iteration. Only selection is misled: the optimum, `until` and everything that
+    is observed refer to the true fitness.
+    """
+
+    noisy = True
+
+    def __init__(self, landscape: Landscape, p: float) -> None:
+        instance("landscape", landscape, Landscape, "OneMax(n=100)")
+        if landscape.noisy or isinstance(landscape, StateModel):
+            raise TypeError(f"PriorNoise needs a fixed and finite fitness, which {landscape!r} does not have")
+        self.landscape, self.p = landscape, real("p", p, least=0)
+        if self.p > 1:
+            raise ValueError(f"p is a probability, so it must be at most 1, not {quoted(p)}")
+        self.n, self.default_start, self.tally_size = (
+            landscape.n,
+            landscape.default_start,
+            landscape.tally_size,
+        )
+        self.sets, self.observables = landscape.sets, landscape.observables
+
+    @property
+    def without_values(self) -> str | None:
+        return self.landscape.without_values
+
+    @property
+    def without_optimum(self) -> str | None:
+        return self.landscape.without_optimum
+
+    @property
+    def log_weights(self) -> Floats:
+        """The noise as a mutation: the log probability of seeing the string itself, and each neighbour."""
+        with np.errstate(divide="ignore"):
+            return np.log([1 - self.p, self.p]) - [0, math.log(self.n)]
+
+    def evaluate(self, bits: Bits) -> float:
+        return self.landscape.evaluate(bits)
+
+    def contains(self, name: str, bits: Bits) -> bool:
+        return self.landscape.contains(name, bits)
+
+    def split_values(self, strings: Bits) -> tuple[Floats, Floats]:
+        return self.landscape.split_values(strings)
+
+    def kernel(self) -> Any:
+        return self.landscape.kernel()
+
+    def reductions(self, *, elitist: bool) -> list[StateSpace]:
+        spaces = self.landscape.reductions(elitist=False)
+        return [ByOnes(self, space.fitness) for space in spaces if type(space) is ByOnes]
