@@ -2,6 +2,7 @@
 
 from driftlab.plot.looks import PALETTE, colour, style, use
 from driftlab.plot.marks import bound, exact, simulated
+from driftlab.plot.sliders import slider
 from driftlab.plot.tables import overlay
 
-__all__ = ["PALETTE", "bound", "colour", "exact", "overlay", "simulated", "style", "use"]
+__all__ = ["PALETTE", "bound", "colour", "exact", "overlay", "simulated", "slider", "style", "use"]

@@ -1,0 +1,84 @@
+"""A figure with a slider, from frames drawn in advance, so that it works in a static page."""
+
+import base64
+import html
+import io
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.figure import Figure
+from PIL import Image
+
+from driftlab.arguments import instance
+
+MAX_FRAMES = 200
+FRAME_DPI = 120
+# Inline, because a notebook's output cannot rely on any script of the page around it.
+SHOW_FRAME = (
+    "const box = this.closest('.frame-slider'), frames = box.querySelectorAll('img');"
+    "frames.forEach((frame, i) => frame.style.display = i == this.value ? 'block' : 'none');"
+    "box.querySelector('output').textContent = frames[this.value].dataset.label;"
+    "this.setAttribute('aria-valuetext', frames[this.value].dataset.label)"
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Slider:
+    """Shows in a notebook. In print, its first shown frame stands in for it."""
+
+    frames: list[str]
+    labels: list[str]
+    alt: str
+    start: int
+
+    def _repr_html_(self) -> str:
+        images = "".join(
+            f'<img src="data:image/png;base64,{frame}" alt="{html.escape(f"{self.alt} ({label})")}" '
+            f'data-label="{html.escape(label)}" '
+            f'style="width:100%;display:{"block" if i == self.start else "none"}">'
+            for i, (frame, label) in enumerate(zip(self.frames, self.labels, strict=True))
+        )
+        return (
+            f'<div class="frame-slider" style="max-width:54em">{images}'
+            '<label style="display:flex;gap:1em;align-items:center;margin:.5em 0">'
+            f'<input type="range" min="0" max="{len(self.frames) - 1}" value="{self.start}" autocomplete="off" '
+            f'aria-label="Frame" style="flex:3;min-width:0" oninput="{SHOW_FRAME}">'
+            f'<output style="flex:2">{html.escape(self.labels[self.start])}</output></label></div>'
+        )
+
+    def _repr_png_(self) -> str:
+        return self.frames[self.start]
+
+    def __repr__(self) -> str:
+        return f"{self.alt} ({self.labels[self.start]})"
+
+
+def slider(
+    draw: Callable[[Any], Figure], values: Iterable[Any], *, label: str, alt: str, start: int = 0
+) -> Slider:
+    """A figure with a slider that needs no kernel. End a notebook cell with this call.
+
+    :param draw: makes the figure for one value. Give every frame the same size and axis limits.
+    :param label: names a value beside the slider, as in "N = {:g}".
+    :param alt: describes the figure for those who cannot see it.
+    :param start: the index of the value shown first, and in print.
+    """
+    values = list(values)
+    if not 1 <= len(values) <= MAX_FRAMES:
+        raise ValueError(f"values must give 1 to {MAX_FRAMES} frames, not {len(values)}")
+    if start not in range(len(values)):
+        raise ValueError(f"start must be an index from 0 to {len(values) - 1}, not {start!r}")
+    labels = [label.format(value) for value in values]
+    return Slider([_frame(draw(value)) for value in values], labels, alt, start)
+
+
+def _frame(figure: Figure) -> str:
+    instance("what draw returns", figure, Figure, "the figure of plt.subplots()")
+    drawn, packed = io.BytesIO(), io.BytesIO()
+    figure.savefig(drawn, format="png", dpi=FRAME_DPI)
+    plt.close(figure)
+    # A palette makes a frame a third of the size.
+    Image.open(drawn).convert("RGB").quantize(dither=Image.Dither.NONE).save(packed, format="png")
+    return base64.b64encode(packed.getvalue()).decode()
