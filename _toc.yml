@@ -15,13 +15,18 @@ parts:
       - file: book/tools/fixed-budget
   - caption: Adaptation
     chapters:
+      - file: book/adaptation/population-genetics
       - file: book/adaptation/fixation-probability
       - file: book/adaptation/hill-climbing
       - file: book/adaptation/ridges
       - file: book/adaptation/balance
   - caption: Valleys and choices
     chapters:
+      - file: book/valleys/valleys
+      - file: book/valleys/valley-paths
       - file: book/valleys/cliffs
+      - file: book/valleys/rejecting-improvements
+      - file: book/valleys/exploitation
   - caption: Diffusion
     chapters:
       - file: book/diffusion/ito-calculus
@@ -39,6 +44,7 @@ parts:
       - file: book/manual/models
       - file: book/manual/simulation
       - file: book/manual/chains
+      - file: book/manual/genetics
       - file: book/manual/diffusion
       - file: book/manual/sweeps
       - file: book/manual/verdicts

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import genetics
 import numpy as np
 import sde_sampling
 
@@ -24,6 +25,11 @@ REPEATS = 21
 EA = dl.OnePlusOneEA()
 BASELINES = {"OneMax": dl.OneMax(1000), "LeadingOnes": dl.LeadingOnes(200)}
 LANDSCAPES = [
+    dl.LongPath(400),
+    dl.Valley(400, 10, 20, 10, 20),
+    dl.ValleyPath(400, 2, 3, 2, 3, 1000),
+    dl.ThreeState(1, 10, components=500),
+    dl.FiveState(100, 1, 10, 200, components=333),
     dl.Table(dl.generator(1).random(2**16)),
     dl.Balance(256),
     dl.Cliff(200, 50),
@@ -148,7 +154,15 @@ def diffusion() -> Iterator[Figure]:
     yield Figure("The same over a vectorised NumPy loop", np.median(ours / theirs), "x", at_most=1)
 
 
-SECTIONS = [against_c, two_workers, first_result, chains, landscapes, diffusion]
+def wright_fisher() -> Iterator[Figure]:
+    (pairs,) = in_turn(lambda: list(genetics.measure(10**4, repeats=1).values()))
+    small, large = pairs.T
+    yield Figure("A generation of 100 diploids at one locus", np.median(small) * 1e9, "ns")
+    yield Figure("A generation of 10^6", np.median(large) * 1e9, "ns")
+    yield Figure("10^6 over 100", np.median(large / small), "x", at_most=1)
+
+
+SECTIONS = [against_c, two_workers, first_result, chains, landscapes, diffusion, wright_fisher]
 
 
 def main() -> None:

@@ -11,13 +11,16 @@ import driftlab as dl
 from driftlab.publishing.chapters import book_root
 
 PUBLIC = """
-AlwaysAccept Balance BinVal Cliff Correction ElitistAcceptance FixationAcceptance GlobalMutation Jump
-LeadingOnes Linear LocalMutation LongPath MarkovChain Metropolis MetropolisAcceptance OneCommaLambdaEA
-OneMax OnePlusOneEA Part RLS RandomWalk Runtimes SSWM Table Trajectories Trajectory Unitation Verdict
-at_least at_most catalogue check diffusion diffusion_approximation equal_to fixation_probability generator
-log_fixation_probability markov_chain mean_of plain plot prediction runs_agree runtimes share_of
+AlwaysAccept BILS Balance BinVal Cliff Correction Custom CustomAcceptance DriftAnalysis ElitistAcceptance
+FILS FiveState FixationAcceptance FlipCounts GlobalMutation HeavyTailedMutation HotTopic Jump LeadingOnes
+Linear LocalMutation LongPath MarkovChain Metropolis MetropolisAcceptance MuPlusOneEA OneCommaLambdaEA
+OneCommaLambdaRLS OneMax OnePlusOneEA Part PriorNoise RLS RandomWalk RankHistory Runtimes SSWM Table
+ThreeState Trajectories Trajectory Unitation Valley ValleyPath Verdict at_least at_most catalogue check
+diffusion diffusion_approximation equal_to fixation_probability generator genetics log_fixation_probability
+markov_chain mean_of plain plot prediction rank_histories runs_agree runtimes self_check share_of
 stays_bounded sweep trajectories without_hypotheses zeros
 """
+PUBLIC_PLOTS = "PALETTE bound colour exact overlay simulated slider style use"
 AS_TYPED = [
     "RandomWalk()",
     "RLS()",
@@ -28,11 +31,19 @@ AS_TYPED = [
     "SSWM(N=2.5, beta=1, mutation='global')",
     "OneCommaLambdaEA(lam=5, c=2)",
     "Trajectory(mutation=GlobalMutation(c=2), acceptance=MetropolisAcceptance(alpha=0.5))",
+    "FILS()",
+    "BILS()",
+    "OneCommaLambdaRLS(lam=3)",
+    "ThreeState(a=1, b=10)",
+    "FiveState(M=100, a=1, b=10, M_prime=200, components=50, quota=0.635)",
     "OneMax(n=500)",
     "LeadingOnes(n=8)",
     "BinVal(n=1000)",
     "Balance(n=64)",
     "Linear(weights=[1, 2.5, -3])",
+    "LongPath(n=12, k=3)",
+    "Valley(n=16, l1=3, l2=4, d1=2, d2=4.5)",
+    "ValleyPath(n=12, l1=2, l2=3, d1=2, d2=3, m=5, k=2)",
     "Unitation(values=[0, 2, 1])",
     "Cliff(n=20, d=5)",
     "Jump(n=20, k=5)",
@@ -44,7 +55,7 @@ AS_TYPED = [
 def test_the_public_names_are_these():
     assert sorted(dl.__all__) == sorted(PUBLIC.split())
     assert all(hasattr(dl, name) for name in dl.__all__)
-    assert dl.plot.__all__ == ["PALETTE", "bound", "colour", "exact", "overlay", "simulated", "style", "use"]
+    assert dl.plot.__all__ == PUBLIC_PLOTS.split()
 
 
 def test_the_reference_has_every_public_name():

@@ -4,7 +4,7 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from driftlab import diffusion
+from driftlab import diffusion, genetics
 from driftlab.algorithms import plain
 from driftlab.algorithms.acceptance import (
     AlwaysAccept,
@@ -12,8 +12,12 @@ from driftlab.algorithms.acceptance import (
     FixationAcceptance,
     MetropolisAcceptance,
 )
-from driftlab.algorithms.comma import OneCommaLambdaEA
+from driftlab.algorithms.comma import OneCommaLambdaEA, OneCommaLambdaRLS
+from driftlab.algorithms.heavy_tails import HeavyTailedMutation
+from driftlab.algorithms.local_search import BILS, FILS
 from driftlab.algorithms.mutation import GlobalMutation, LocalMutation
+from driftlab.algorithms.own_parts import CustomAcceptance, FlipCounts
+from driftlab.algorithms.plus import MuPlusOneEA
 from driftlab.algorithms.trajectory import RLS, SSWM, Metropolis, OnePlusOneEA, RandomWalk, Trajectory
 from driftlab.arguments import unknown
 from driftlab.diffusion.approximation import diffusion_approximation
@@ -28,18 +32,26 @@ from driftlab.evidence.comparisons import (
     without_hypotheses,
 )
 from driftlab.evidence.estimates import mean_of, share_of
+from driftlab.evidence.exercises import self_check
 from driftlab.evidence.judge import Correction, Part
 from driftlab.evidence.verdicts import Verdict, check
 from driftlab.exact.chain import MarkovChain
 from driftlab.exact.models import markov_chain
+from driftlab.exact.potentials import DriftAnalysis
 from driftlab.landscapes.balance import Balance
 from driftlab.landscapes.binval import BinVal
+from driftlab.landscapes.custom import Custom
+from driftlab.landscapes.hot_topic import HotTopic
 from driftlab.landscapes.leading_ones import LeadingOnes
 from driftlab.landscapes.linear import Linear
 from driftlab.landscapes.long_paths import LongPath
+from driftlab.landscapes.noise import PriorNoise
 from driftlab.landscapes.starts import zeros
+from driftlab.landscapes.state_models import FiveState, ThreeState
 from driftlab.landscapes.table import Table
 from driftlab.landscapes.unitation import Cliff, Jump, OneMax, Unitation
+from driftlab.landscapes.valleys import Valley, ValleyPath
+from driftlab.simulation.ranks import RankHistory, rank_histories
 from driftlab.simulation.results import Runtimes, Trajectories
 from driftlab.simulation.simulate import runtimes, trajectories
 from driftlab.streams import generator
@@ -51,6 +63,8 @@ if TYPE_CHECKING:
     from driftlab import plot
 
 __all__ = [
+    "BILS",
+    "FILS",
     "RLS",
     "SSWM",
     "AlwaysAccept",
@@ -58,9 +72,16 @@ __all__ = [
     "BinVal",
     "Cliff",
     "Correction",
+    "Custom",
+    "CustomAcceptance",
+    "DriftAnalysis",
     "ElitistAcceptance",
+    "FiveState",
     "FixationAcceptance",
+    "FlipCounts",
     "GlobalMutation",
+    "HeavyTailedMutation",
+    "HotTopic",
     "Jump",
     "LeadingOnes",
     "Linear",
@@ -69,16 +90,23 @@ __all__ = [
     "MarkovChain",
     "Metropolis",
     "MetropolisAcceptance",
+    "MuPlusOneEA",
     "OneCommaLambdaEA",
+    "OneCommaLambdaRLS",
     "OneMax",
     "OnePlusOneEA",
     "Part",
+    "PriorNoise",
     "RandomWalk",
+    "RankHistory",
     "Runtimes",
     "Table",
+    "ThreeState",
     "Trajectories",
     "Trajectory",
     "Unitation",
+    "Valley",
+    "ValleyPath",
     "Verdict",
     "at_least",
     "at_most",
@@ -89,14 +117,17 @@ __all__ = [
     "equal_to",
     "fixation_probability",
     "generator",
+    "genetics",
     "log_fixation_probability",
     "markov_chain",
     "mean_of",
     "plain",
     "plot",
     "prediction",
+    "rank_histories",
     "runs_agree",
     "runtimes",
+    "self_check",
     "share_of",
     "stays_bounded",
     "sweep",

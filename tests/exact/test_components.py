@@ -8,7 +8,6 @@ from oracles import assert_follows_law
 from scipy import stats
 
 import driftlab as dl
-from driftlab.landscapes.long_paths import LongPath
 
 LOCAL = [dl.RLS(), dl.Metropolis(0.2), dl.SSWM(3, 0.05)]
 FEW = [
@@ -84,13 +83,13 @@ def test_ten_thousand_components_meet_the_occupancy_formulas():
 def test_only_what_stays_feasible_is_solved_on_the_feasible_strings():
     for algorithm in (dl.BILS(), dl.SSWM(2, 1)):
         small, full = (
-            dl.markov_chain(algorithm, LongPath(9), reduction=name) for name in ("position", "full")
+            dl.markov_chain(algorithm, dl.LongPath(9), reduction=name) for name in ("position", "full")
         )
         assert small.expected_runtime() == pytest.approx(full.expected_runtime(), rel=1e-9)
     for algorithm in (dl.RandomWalk(), dl.SSWM(1, 1), dl.OneCommaLambdaRLS(5)):
-        assert len(dl.markov_chain(algorithm, LongPath(9)).states) == 2**9
+        assert len(dl.markov_chain(algorithm, dl.LongPath(9)).states) == 2**9
         with pytest.raises(ValueError, match="can move to infeasible strings"):
-            dl.markov_chain(algorithm, LongPath(16))
+            dl.markov_chain(algorithm, dl.LongPath(16))
 
 
 def test_an_infeasible_string_leaves_no_mean():

@@ -89,6 +89,16 @@ def one_comma_lambda_rls(f: Fitness, x: Bits, rng: Generator, lam: int) -> Run:
         x = rng.choice([y for y in offspring if f(y) == best])
 
 
+def mu_plus_one_ea(f: Fitness, x: Bits, rng: Generator, mu: int, c: float = 1) -> Run:
+    """Starts from `mu` copies of `x`, or from its rows, and yields the youngest of the fittest members."""
+    population = list(np.broadcast_to(x, (mu, x.shape[-1])))
+    while True:
+        yield max(reversed(population), key=f)
+        population.append(flip_each_bit(population[rng.integers(mu)], rng, c))
+        worst = min(f(y) for y in population)
+        del population[rng.choice([i for i, y in enumerate(population) if f(y) == worst])]
+
+
 def neighbours(x: Bits) -> list[Bits]:
     return [x ^ (np.arange(len(x)) == i) for i in range(len(x))]
 

@@ -69,12 +69,14 @@ def analyse(
 ) -> DriftAnalysis:
     import pandas as pd
 
-    sources, targets, log_p = (column[~goal[moves.sources]] for column in moves)
+    moving = ~goal[moves.sources]
+    sources, targets, log_p = moves.sources[moving], moves.targets[moving], moves.log_p[moving]
     visited = reachable(sources, targets, log_start > -np.inf)
     live = visited & ~goal
     _require_distance(states, values, visited, goal)
     falls = np.exp(log_p) * (values[sources] - values[targets])
-    drift, turnover = (np.bincount(sources, terms, values.size)[live] for terms in (falls, np.abs(falls)))
+    drift = np.bincount(sources, falls, values.size)[live].astype(float)
+    turnover = np.bincount(sources, np.abs(falls), values.size)[live]
     drift[np.abs(drift) < CANCELLATION * turnover] = 0
     x, law, labels = values[live], np.exp(log_start[live]), states[live]
 

@@ -10,7 +10,7 @@ from cycler import cycler
 from driftlab.algorithms.base import Algorithm
 from driftlab.arguments import choice
 
-#: Okabe and Ito's colours, which colour-blind readers can tell apart, and two of Paul Tol's.
+#: Okabe and Ito's colours, which colour-blind readers can tell apart, and three of Paul Tol's.
 PALETTE = {
     "blue": "#0072B2",
     "vermilion": "#D55E00",
@@ -20,6 +20,7 @@ PALETTE = {
     "sky": "#56B4E9",
     "indigo": "#332288",
     "wine": "#882255",
+    "olive": "#999933",
     "grey": "#777777",
     "black": "#222222",
 }
@@ -30,6 +31,7 @@ ALGORITHM_COLOURS = {
     "Metropolis": "purple",
     "(1,λ) EA": "wine",
     "(1,λ) RLS": "orange",
+    "(μ+1) EA": "olive",
     "FILS": "sky",
     "BILS": "indigo",
     "Random walk": "grey",

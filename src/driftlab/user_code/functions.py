@@ -103,6 +103,8 @@ class UserFunction:
     :param takes: `BITS` or `NUMBER`.
     """
 
+    plain: Any
+
     def __init__(self, role: str, function: Any, takes: Any) -> None:
         function = function.plain if isinstance(function, UserFunction) else function
         function = getattr(function, "py_func", function)
