@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: book test lint unit notebooks benchmark clean
+.PHONY: book pdf test lint unit notebooks benchmark clean
 
 book: $(READY)
 	$(BIN)/driftlab build
+
+pdf: $(READY)
+	$(BIN)/driftlab build --pdf
 
 test: lint unit notebooks
 

@@ -4,6 +4,9 @@ copyright: "2026"
 only_build_toc_files: true
 exclude_patterns: [.*, _build, benchmarks, dist, reruns, src, tests]
 
+repository:
+  url: ""  # such as https://github.com/OWNER/driftlab; gives each chapter Colab and Binder buttons
+
 execute:
   execute_notebooks: cache
   run_in_temp: true  # an installed book may be read-only
@@ -11,6 +14,11 @@ execute:
   stderr_output: remove-warn
 
 bibtex_bibfiles: [book/references.bib]
+
+latex:
+  latex_engine: xelatex
+  latex_documents:
+    targetname: driftlab.tex
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
@@ -49,6 +57,7 @@ sphinx:
     default_role: literal
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [scoreboard.js]
     html_theme_options:
       navbar_persistent: []  # or the sidebar button is dead, and search appears twice
     mathjax3_config:

@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: book/start/first-experiment
       - file: book/start/notation
+      - file: book/start/course-guide
   - caption: Tools
     chapters:
       - file: book/tools/search-heuristics
@@ -36,11 +37,14 @@ parts:
     chapters:
       - file: book/results/scoreboard
       - file: book/results/errata
+      - file: book/results/thesis-index
+      - file: book/results/glossary
       - file: book/results/bibliography
   - caption: Manual
     chapters:
       - file: book/manual/install
       - file: book/manual/commands
+      - file: book/manual/course
       - file: book/manual/models
       - file: book/manual/simulation
       - file: book/manual/chains
@@ -49,5 +53,6 @@ parts:
       - file: book/manual/sweeps
       - file: book/manual/verdicts
       - file: book/manual/performance
+      - file: book/manual/publishing
       - file: book/manual/extending
       - file: book/manual/api

@@ -10,12 +10,13 @@ import typer
 
 from driftlab.evidence.catalogue import find_statement
 from driftlab.publishing.chapters import chapters, find_chapter
+from driftlab.publishing.course.class_list import read_class_list
 from driftlab.publishing.errors import PublishingError
-from driftlab.publishing.parameter_files import read_parameter_file
+from driftlab.publishing.parameter_files import read_course_file, read_parameter_file
 from driftlab.publishing.parameters import read_values, split_option
 
 app = typer.Typer(
-    help="Rerun and build the driftlab book.",
+    help="Rerun and build the driftlab book, and teach from it.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -69,11 +70,48 @@ def rerun_chapter(
 @app.command("build")
 def build(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default _build/html.")] = None,
+    pdf: Annotated[bool, typer.Option("--pdf", help="Print the book instead. Needs XeLaTeX.")] = False,
 ) -> None:
     """Execute and render the whole book. A second build reruns only what changed."""
-    from driftlab.publishing.build import build_book
+    from driftlab.publishing.build import build_pdf, build_site
 
-    typer.echo(f"Open {build_book(out) / 'index.html'}")
+    typer.echo(f"Open {build_pdf(out) if pdf else build_site(out) / 'index.html'}")
+
+
+@app.command("course")
+def course(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets student/, instructor/ and slides/.")],
+    names: Annotated[
+        list[str] | None, typer.Option("--chapters", metavar="A,B", help="By default all of them.")
+    ] = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("-f", "--file", metavar="FILE", help="Read parameters from YAML or JSON."),
+    ] = None,
+    class_list: Annotated[
+        Path | None, typer.Option("--students", metavar="FILE", help="A table with a column 'name'.")
+    ] = None,
+    no_run: Annotated[bool, typer.Option("--no-run", help="Execute nothing: no outputs or slides.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite files that exist.")] = False,
+) -> None:
+    """Write labs, their solutions and slides, with a seed for each student of a class list."""
+    typed = ",".join(names or chapters()).replace(",", " ").split()
+    if not typed:
+        raise ValueError("--chapters names no chapter; `driftlab chapters` lists them")
+    chosen = {name: find_chapter(name) for name in typed}
+    values: dict[str, dict[str, object]] = {name: {} for name in chosen}
+    for file in files or []:
+        declared = {name: chapter.parameters for name, chapter in chapters().items()}
+        for name, given in read_course_file(file, declared, chosen).items():
+            values[name] |= given
+    students = read_class_list(class_list) if class_list else []
+
+    from driftlab.publishing.course.materials import Unit, write_course
+
+    units = [Unit(chapter, values[name], students) for name, chapter in chosen.items()]
+    for unit in write_course(units, out, run=not no_run, force=force):
+        typer.echo(f"Wrote {unit.chapter.name}")
+    typer.echo(f"The course is in {out}")
 
 
 def main() -> None:

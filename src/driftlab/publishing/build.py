@@ -1,27 +1,35 @@
 """Rendering with Jupyter Book."""
 
 import shutil
+import subprocess
 import sys
-from collections.abc import Callable
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import IO, Any
 
 from jupyter_book.config import get_final_config
-from myst_nb.core.execute.base import ExecutionError
 from sphinx.application import Sphinx
 from sphinx.util.console import nocolor
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
+from driftlab.publishing import downloads, printing
+from driftlab.publishing.cache import fill_cache
 from driftlab.publishing.chapters import book_root
 from driftlab.publishing.errors import PublishingError
 from driftlab.publishing.kernel import this_python_as_kernel
 
+PDF = "driftlab.pdf"
+
 
 def render(
-    source: Path, work: Path, overrides: dict[str, Any], *, status: IO[str] | None, warning: IO[str]
+    source: Path,
+    work: Path,
+    form: str,
+    overrides: dict[str, Any],
+    *,
+    status: IO[str] | None,
+    warning: IO[str],
 ) -> bool:
-    """Render the pages under `source` into `work/html`, in the book's look. False after a warning."""
+    """Render the pages under `source` into `work/form`, which is html or latex. False after a warning."""
     config, _ = get_final_config(
         user_yaml=book_root() / "_config.yml", cli_config={"latex_individualpages": False}, sourcedir=source
     )
@@ -32,9 +40,9 @@ def render(
         app = Sphinx(
             source,
             None,
-            work / "html",
-            work / ".doctrees",
-            "html",
+            work / form,
+            work / ".doctrees" / form,
+            form,
             config,
             status,
             warning,
@@ -45,31 +53,32 @@ def render(
     return app.statuscode == 0
 
 
-def build_book(out: Path | None) -> Path:
+def build_site(out: Path | None) -> Path:
     """Execute what has changed, render the book, and return the folder that holds it."""
+    downloads.repository()  # refuse a bad address before the work, not after
+    site = _build(out, "html", {})
+    return site if out is None else shutil.copytree(site, out, dirs_exist_ok=True)
+
+
+def build_pdf(out: Path | None) -> Path:
+    if missing := [program for program in ("latexmk", "xelatex") if not shutil.which(program)]:
+        raise PublishingError(
+            f"a PDF needs {' and '.join(missing)}, as in TeX Live; see Install in the manual"
+        )
+    folder = _build(out, "latex", printing.latex_settings())
+    command = ["latexmk", "-pdf", "-interaction=nonstopmode", "-halt-on-error", "driftlab.tex"]
+    if subprocess.run(command, cwd=folder, capture_output=True).returncode:
+        raise PublishingError(f"LaTeX failed; see the end of {folder / 'driftlab.log'}")
+    return Path(shutil.copy(folder / PDF, folder.parent if out is None else out))
+
+
+def _build(out: Path | None, form: str, overrides: dict[str, Any]) -> Path:
     work = (Path("_build") if out is None else out / ".work").resolve()
     work.mkdir(parents=True, exist_ok=True)
-    try:
-        with this_python_as_kernel():
-            clean = _interruptibly(
-                lambda: render(book_root(), work, {}, status=sys.stdout, warning=sys.stderr)
-            )
-    except ExecutionError as error:
-        raise PublishingError(f"the chapter {Path(str(error)).stem} failed, as shown above") from None
+    overrides = overrides | {"nb_execution_cache_path": str(fill_cache(work))}
+    with this_python_as_kernel():  # for a page of text with a code cell
+        clean = render(book_root(), work, form, overrides, status=sys.stdout, warning=sys.stderr)
     if not clean:
         shutil.rmtree(work / ".doctrees")  # or the next build would skip these pages, and pass
         raise PublishingError("the book has warnings, shown above")
-    if out is None:
-        return work / "html"
-    shutil.copytree(work / "html", out, dirs_exist_ok=True)
-    return out
-
-
-def _interruptibly(work: Callable[[], bool]) -> bool:
-    """On the main thread, nbclient would take over Ctrl-C and turn it into an AssertionError."""
-    pool = ThreadPool(1)  # its thread is a daemon, so nothing waits for it
-    result = pool.apply_async(work)
-    pool.close()
-    while not result.ready():
-        result.wait(0.1)
-    return result.get()
+    return work / form

@@ -22,6 +22,18 @@ def book_root() -> Path:
     return shipped if shipped.is_dir() else PACKAGE.parents[1]
 
 
+def book_settings() -> dict[str, Any]:
+    return yaml.safe_load((book_root() / "_config.yml").read_bytes())
+
+
+def source_of(cell: dict[str, Any]) -> str:
+    return "".join(cell["source"])  # a list of lines on disk, and a string from nbformat
+
+
+def tags_of(cell: dict[str, Any]) -> set[str]:
+    return set(cell["metadata"].get("tags", []))
+
+
 @dataclass(frozen=True)
 class Chapter:
     path: Path
@@ -35,7 +47,7 @@ class Chapter:
 
     @property
     def title(self) -> str:
-        lines = "".join(self.read()["cells"][0]["source"]).splitlines()
+        lines = source_of(self.read()["cells"][0]).splitlines()
         return next(line.removeprefix("# ") for line in lines if line.startswith("# "))
 
     @property

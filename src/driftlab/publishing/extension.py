@@ -1,7 +1,5 @@
-"""The book's Sphinx extension: statement boxes, pages made from verdicts, and the key of the execution cache."""
+"""The book's Sphinx extension: statement boxes, and pages made from the chapters' verdicts and figures."""
 
-import os
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +12,10 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.nodes import make_refnode
 
-from driftlab import progress
 from driftlab.evidence.catalogue import catalogue, find_statement
 from driftlab.evidence.findings import Record
 from driftlab.fingerprint import source_fingerprint
-from driftlab.publishing import scoreboard
+from driftlab.publishing import downloads, printing, scoreboard
 from driftlab.publishing.verdict_files import FILE_NAME, verdicts_of, write_verdicts
 from driftlab.version import __version__
 
@@ -28,6 +25,7 @@ SUMMARIES = {
     "scoreboard": scoreboard.scoreboard,
     "errata": scoreboard.errata,
     "verdict-count": scoreboard.verdict_count,
+    "thesis-index": scoreboard.thesis_index,
 }
 
 
@@ -64,23 +62,11 @@ class SummaryDirective(SphinxDirective):
 
 
 def configure(app: Sphinx, config: Config) -> None:
-    os.environ[progress.SWITCH] = "0"
     if config.driftlab_single_page:
         config.html_theme_options |= {"use_download_button": False}
         config.html_css_files = [*config.html_css_files, ("single-page.css", {})]
-        return
-    # The cache only looks at a notebook's own code, so the package's goes into its path.
-    caches = Path(app.outdir).parent / ".jupyter_cache"
-    current = caches / source_fingerprint(ignoring=("cli.py", "publishing"))
-    for stale in caches.glob("*"):
-        if stale != current:
-            shutil.rmtree(stale, ignore_errors=True)
-    config.nb_execution_cache_path = str(current)
-
-
-def outdated_without_cache(app: Sphinx, env: Any, *_: Any) -> list[str]:
-    """If the cache was deleted, the verdicts went with it."""
-    return [] if Path(app.config.nb_execution_cache_path or ".").is_dir() else list(env.found_docs)
+    else:
+        config.html_theme_options |= downloads.launch_options()
 
 
 def gather_verdicts(app: Sphinx, env: Any) -> list[str]:
@@ -104,6 +90,22 @@ def gather_verdicts(app: Sphinx, env: Any) -> list[str]:
     return [page for page in env.found_docs if env.metadata[page].get("has_summary")]
 
 
+class ChapterFigure(SphinxDirective):
+    """`{chapter-figure} NAME`: the image of a chapter's figure, as this build drew it."""
+
+    required_arguments = 1
+
+    def run(self) -> list[nodes.Node]:
+        self.env.metadata[self.env.docname]["has_summary"] = True
+        return [Summary(kind=self.name, figure=self.arguments[0])]
+
+
+def _image_of(app: Sphinx, name: str) -> list[nodes.Node]:
+    standard: Any = app.env.get_domain("std")
+    page, anchor, _ = standard.labels[name]
+    return [next(app.env.get_doctree(page).ids[anchor].findall(nodes.image)).deepcopy()]
+
+
 def fill_summaries(app: Sphinx, doctree: nodes.document, page: str) -> None:
     env: Any = app.env
     labels = env.get_domain("std").labels
@@ -117,9 +119,11 @@ def fill_summaries(app: Sphinx, doctree: nodes.document, page: str) -> None:
     def title(chapter: str) -> str:
         return labels[chapter][2] if chapter in labels else f"{chapter} (not written yet)"
 
+    results = scoreboard.Results(env.driftlab_verdicts, link, title)
     for summary in list(doctree.findall(Summary)):
+        kind = summary["kind"]
         summary.replace_self(
-            SUMMARIES[summary["kind"]](scoreboard.Results(env.driftlab_verdicts, link, title))
+            SUMMARIES[kind](results) if kind in SUMMARIES else _image_of(app, summary["figure"])
         )
 
 
@@ -136,22 +140,24 @@ def keep_punctuation_with_formulas(app: Sphinx, doctree: nodes.document, page: s
 
 def save_verdicts(app: Sphinx, exception: Exception | None) -> None:
     env: Any = app.env
-    if exception is None:
+    if exception is None and app.builder.format == "html":
         write_verdicts(Path(app.outdir, FILE_NAME), env.driftlab_verdicts.values())
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("driftlab_single_page", False, "env")
     app.add_directive("statement", StatementBox)
+    app.add_directive("chapter-figure", ChapterFigure)
     app.add_node(Summary)
+    app.add_post_transform(printing.OutputsInPrint)
     for name in SUMMARIES:
         app.add_directive(name, SummaryDirective)
     app.connect("config-inited", configure)
-    app.connect("env-get-outdated", outdated_without_cache)
     app.connect("env-updated", gather_verdicts)
     app.connect("doctree-resolved", fill_summaries)
     app.connect("doctree-resolved", keep_punctuation_with_formulas)
     app.connect("build-finished", save_verdicts)
+    app.connect("build-finished", downloads.write_downloads)
     # A new version makes Sphinx read every page again, though without executing any.
     return {
         "version": __version__,

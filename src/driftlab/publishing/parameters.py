@@ -105,8 +105,7 @@ class Parameter:
 
 
 def declared_parameters(notebook: dict[str, Any]) -> dict[str, Parameter]:
-    cells = [cell for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", [])]
-    source = "".join(cells[0]["source"]) if cells else ""
+    source = next(("".join(cell["source"]) for cell in notebook["cells"] if _declares(cell)), "")
     lines, declared = source.encode().splitlines(), {}
     for node in ast.parse(source).body:
         match node:
@@ -122,10 +121,25 @@ def declared_parameters(notebook: dict[str, Any]) -> dict[str, Parameter]:
     return declared
 
 
+def _declares(cell: dict[str, Any]) -> bool:
+    return "parameters" in cell["metadata"].get("tags", [])
+
+
+def with_values(notebook: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+    """The notebook with these values written into its parameters cell."""
+    source = "\n".join(
+        f"{name} = {values.get(name, parameter.default)!r}  # {parameter.comment}"
+        for name, parameter in declared_parameters(notebook).items()
+    )
+    cells = [{**cell, "source": source} if _declares(cell) else cell for cell in notebook["cells"]]
+    return {**notebook, "cells": cells}
+
+
 def read_values(declared: dict[str, Parameter], pairs: Iterable[tuple[str, Typed]]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for typed_name, typed in pairs:
-        parameter = _named(declared, typed_name.strip())
+        if not (parameter := find_parameter(declared, typed_name)):
+            raise ValueError(unknown("parameter", typed_name.strip(), declared))
         value = parameter.read(typed)
         if values.setdefault(parameter.name, value) != value:
             raise ValueError(
@@ -134,13 +148,12 @@ def read_values(declared: dict[str, Parameter], pairs: Iterable[tuple[str, Typed
     return values
 
 
-def _named(declared: dict[str, Parameter], name: str) -> Parameter:
-    if name in declared:
-        return declared[name]
+def find_parameter(declared: dict[str, Parameter], name: str) -> Parameter | None:
+    name = name.strip()
     alike = [known for known in declared if known.lower() == name.lower().replace("-", "_")]
     if len(alike) == 1 and len(name) > 1:  # never for one letter: n and N are different things
         return declared[alike[0]]
-    raise ValueError(unknown("parameter", name, declared))
+    return declared.get(name)
 
 
 def split_option(option: str) -> tuple[str, Typed]:

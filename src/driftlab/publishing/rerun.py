@@ -20,6 +20,7 @@ from driftlab.publishing.build import render
 from driftlab.publishing.chapters import Chapter, Notebook, book_root
 from driftlab.publishing.errors import PublishingError
 from driftlab.publishing.kernel import this_python_as_kernel
+from driftlab.publishing.plain_notebooks import plain_notebook
 from driftlab.publishing.verdict_files import FILE_NAME, read_verdicts, verdicts_of, write_verdicts
 
 ASSETS = ("_static", "_sphinx_design_static", "_images")
@@ -41,7 +42,7 @@ def rerun(chapter: Chapter, values: dict[str, Any], out: Path) -> list[Record]:
         notebook = _execute(chapter, values)
         site = _render_page(notebook, chapter.name, stage)
         verdicts = verdicts_of(notebook, chapter.name)
-        nbformat.write(notebook, site / chapter.path.name)
+        nbformat.write(plain_notebook(notebook), site / chapter.path.name)
         for assets in ASSETS:  # images are named by their content, so those of an earlier page stay
             if (site / assets).is_dir():
                 shutil.copytree(
@@ -102,5 +103,5 @@ def _render_page(notebook: Notebook, name: str, stage: Path) -> Path:
         "driftlab_single_page": True,
     }
     # Links to other chapters become plain text, and the warnings about them are of no use to a reader.
-    render(source, stage, alone, status=None, warning=io.StringIO())
+    render(source, stage, "html", alone, status=None, warning=io.StringIO())
     return stage / "html"

@@ -1,15 +1,17 @@
-"""The scoreboard and the errata, as document nodes, from the verdicts of one build."""
+"""The scoreboard, the index and the errata, as document nodes, from the verdicts of one build."""
 
 import itertools
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from docutils import nodes
 
 from driftlab.evidence import card, wording
-from driftlab.evidence.catalogue import Statement, catalogue
+from driftlab.evidence.catalogue import AUTHORS, Statement, catalogue
 from driftlab.evidence.findings import Record
+from driftlab.publishing.elements import badge, paragraph, table
 
 
 @dataclass(frozen=True)
@@ -24,30 +26,6 @@ class Results:
         return self.verdicts[statement.id]["verdict"] if statement.id in self.verdicts else "untested"
 
 
-def _badge(verdict: str) -> nodes.Node:
-    return nodes.raw("", card.badge(verdict), format="html")
-
-
-def _paragraph(*children: nodes.Node | str) -> nodes.Node:
-    return nodes.paragraph(
-        "", "", *(nodes.Text(child) if isinstance(child, str) else child for child in children)
-    )
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[list[nodes.Node]]]) -> nodes.Node:
-    def row(cells: Sequence[list[nodes.Node]]) -> nodes.Node:
-        return nodes.row("", *(nodes.entry("", *cell) for cell in cells))
-
-    columns = [nodes.colspec(colwidth=1) for _ in header]
-    head, body = (
-        nodes.thead("", row([[_paragraph(name)] for name in header])),
-        nodes.tbody("", *map(row, rows)),
-    )
-    return nodes.table(
-        "", nodes.tgroup("", *columns, head, body, cols=len(header)), classes=["scoreboard", "colwidths-auto"]
-    )
-
-
 def _corrections(record: Record) -> Iterator[Record]:
     """The parts that were repaired, each repair once."""
     repaired = (part for part in record["parts"] if part["verdict"] == "corrected")
@@ -57,28 +35,51 @@ def _corrections(record: Record) -> Iterator[Record]:
 def verdict_count(results: Results) -> list[nodes.Node]:
     counts = Counter(map(results.verdict, catalogue()))
     tallies = [
-        nodes.inline("", "", _badge(verdict), nodes.Text(f" {counts[verdict]}"), classes=["verdict-tally"])
+        nodes.inline("", "", badge(verdict), nodes.Text(f" {counts[verdict]}"), classes=["verdict-tally"])
         for verdict in card.COLOURS
         if counts[verdict]
     ]
-    return [_paragraph(*itertools.chain.from_iterable((tally, " ") for tally in tallies))]
+    return [paragraph(*itertools.chain.from_iterable((tally, " ") for tally in tallies))]
 
 
 def scoreboard(results: Results) -> list[nodes.Node]:
-    content = []
+    content: list[nodes.Node] = []
     for chapter, statements in itertools.groupby(catalogue(), lambda statement: statement.chapter):
         rows = []
         for statement in statements:
-            notes = [_paragraph(statement.show)]
+            notes = [paragraph(statement.show)]
             for part in _corrections(results.verdicts.get(statement.id, {"parts": []})):
-                notes.append(_paragraph(nodes.emphasis("", wording.describe_correction(part["correction"]))))
-            name = _paragraph(
+                notes.append(paragraph(nodes.emphasis("", wording.describe_correction(part["correction"]))))
+            name = paragraph(
                 results.link(statement.id, statement.name),
                 nodes.inline("", statement.author, classes=["author"]),
             )
-            rows.append([[name], [_paragraph(_badge(results.verdict(statement)))], notes])
-        content.append(nodes.rubric("", "", results.link(chapter, results.title(chapter))))
-        content.append(_table(["Statement", "Verdict", "Experiment"], rows))
+            rows.append([[name], [paragraph(badge(results.verdict(statement)))], notes])
+        heading = nodes.rubric("", "", results.link(chapter, results.title(chapter)))
+        verdicts = table(["Statement", "Verdict", "Experiment"], rows, widths=[22, 18, 60], kind="scoreboard")
+        content.append(nodes.container("", heading, verdicts, classes=["scoreboard-chapter"]))
+    return content
+
+
+def thesis_index(results: Results) -> list[nodes.Node]:
+    def place(statement: Statement) -> list[tuple[bool, int, str]]:
+        """By number, with an appendix last."""
+        pieces = re.findall(r"\d+|[A-Za-z]+", statement.name.partition(" ")[2])
+        return [(not piece.isdigit(), int(piece) if piece.isdigit() else 0, piece) for piece in pieces]
+
+    content: list[nodes.Node] = []
+    for author in AUTHORS.values():
+        rows = [
+            [
+                [paragraph(results.link(statement.id, statement.name))],
+                [paragraph(results.link(statement.chapter, results.title(statement.chapter)))],
+                [paragraph(badge(results.verdict(statement)))],
+            ]
+            for statement in sorted(catalogue(), key=place)
+            if statement.author == author
+        ]
+        header = ["Statement", "Chapter", "Verdict"]
+        content += [nodes.rubric("", author), table(header, rows, widths=[30, 50, 20], kind="scoreboard")]
     return content
 
 
@@ -88,7 +89,7 @@ def errata(results: Results) -> list[nodes.Node]:
         if results.verdict(statement) not in ("corrected", "fails"):
             continue
         record = results.verdicts[statement.id]
-        heading = [results.link(statement.id, statement.title), nodes.Text(" "), _badge(record["verdict"])]
+        heading = [results.link(statement.id, statement.title), nodes.Text(" "), badge(record["verdict"])]
         content.append(nodes.rubric("", "", *heading))
         by_repair: dict[str | None, list[Record]] = {}
         for part in record["parts"]:
@@ -96,7 +97,7 @@ def errata(results: Results) -> list[nodes.Node]:
                 repair = part["correction"]["repair"] if part["verdict"] == "corrected" else None
                 by_repair.setdefault(repair, []).append(part)
         content += map(_erratum, by_repair.values())
-    return content or [_paragraph("No statement was found false in this build.")]
+    return content or [paragraph("No statement was found false in this build.")]
 
 
 def _erratum(parts: list[Record]) -> nodes.Node:
@@ -113,5 +114,5 @@ def _erratum(parts: list[Record]) -> nodes.Node:
         facts["Consequence"] = correction["consequence"][:1].upper() + correction["consequence"][1:]
     else:
         facts["Repair"] = "None was found."
-    lines = (_paragraph(nodes.strong("", f"{label}. "), text) for label, text in facts.items())
+    lines = (paragraph(nodes.strong("", f"{label}. "), text) for label, text in facts.items())
     return nodes.container("", *lines, classes=["erratum"])

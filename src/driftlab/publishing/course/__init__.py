@@ -1,0 +1,1 @@
+"""What a lecturer needs, written from the chapters: labs, answers and slides."""

@@ -1,0 +1,89 @@
+"""Verdict cards and tables in print, where their HTML cannot go."""
+
+from typing import Any
+
+from bs4 import BeautifulSoup
+from docutils import nodes
+from sphinx.transforms.post_transforms import SphinxPostTransform
+
+from driftlab.publishing.blocks import macros
+from driftlab.publishing.elements import badge, paragraph, table
+
+FONTS = r"""
+\setmainfont{FreeSerif}[Extension=.otf, UprightFont=*, ItalicFont=*Italic, BoldFont=*Bold, BoldItalicFont=*BoldItalic]
+\setsansfont{FreeSans}[Extension=.otf, UprightFont=*, ItalicFont=*Oblique, BoldFont=*Bold, BoldItalicFont=*BoldOblique]
+\setmonofont{DejaVu Sans Mono}[Scale=0.8]
+"""
+
+
+def latex_settings() -> dict[str, Any]:
+    commands = "".join(rf"\newcommand{{\{name}}}{{{meaning}}}" for name, meaning in macros().items())
+    elements = {
+        "papersize": "a4paper",
+        "extraclassoptions": "openany",
+        "figure_align": "H",
+        "fontpkg": FONTS,
+        "preamble": commands,
+    }
+    return {"latex_elements": elements, "latex_use_xindy": False}
+
+
+class OutputsInPrint(SphinxPostTransform):
+    default_priority = 3  # before myst-nb picks one form of each output, which would be the plain text
+    formats = ("latex",)
+
+    def run(self, **_: Any) -> None:
+        for bundle in list(self.document.findall(nodes.container)):
+            if bundle.get("nb_element") != "mime_bundle":
+                continue
+            forms: dict[str, Any] = {
+                form["mime_type"]: form for form in bundle.findall(nodes.container) if "mime_type" in form
+            }
+            page = BeautifulSoup(forms["text/html"].astext() if "text/html" in forms else "", "html.parser")
+            if page.select_one(".verdict-card"):
+                bundle.replace_self(_card(page.select_one(".verdict-card")))
+            elif page.table:
+                bundle.replace_self(_table(page.table))
+        for cell in self.document.findall(nodes.container):
+            # Without their frames, outputs can break across pages, and hold figures and long tables.
+            if cell.get("nb_element") in ("cell_code", "cell_code_source", "cell_code_output"):
+                cell["classes"] = [name for name in cell["classes"] if name.startswith("tag_")]
+
+
+def _card(card: Any) -> nodes.Node:
+    """As it shows in the browser, without what is folded away."""
+    heading, *rows = card.find_all(recursive=False)
+    title = nodes.title("", "", nodes.Text(f"{heading.b.text}: "), badge(card["data-verdict"]))
+    lines = []
+    for row in rows:
+        line = row.summary or row
+        label = [nodes.strong("", line.b.extract().text)] if line.b else []
+        lines.append(paragraph(*label, line.text))
+    return nodes.admonition("", title, *lines)
+
+
+def _table(html: Any) -> nodes.Node:
+    """Merged cells are written out once, and left empty elsewhere."""
+    grid: dict[tuple[int, int], str] = {}
+    for down, row in enumerate(html.find_all("tr")):
+        across = 0
+        for cell in row.find_all(["th", "td"]):
+            while (down, across) in grid:
+                across += 1
+            rows, columns = int(cell.get("rowspan", 1)), int(cell.get("colspan", 1))
+            grid |= {(down + i, across + j): "" for i in range(rows) for j in range(columns)}
+            grid[down, across] = cell.text.strip()
+    height, width = (1 + max(places) for places in zip(*grid, strict=True))
+    columns_of_text = [[grid.get((i, j), "") for i in range(height)] for j in range(width)]
+    above = len(html.thead.find_all("tr")) if html.thead else 0
+    header = [" ".join(column[:above]).strip() for column in columns_of_text]
+    widths = [
+        3 + max(min(len(text), 20 if i >= above else 9) for i, text in enumerate(column))
+        for column in columns_of_text
+    ]
+    body = [[[paragraph(column[i])] for column in columns_of_text] for i in range(above, height)]
+    small = (
+        nodes.raw("", r"\begingroup\footnotesize ", format="latex"),
+        nodes.raw("", r"\endgroup ", format="latex"),
+    )
+    return nodes.container("", small[0], table(header, body, widths=widths, kind="output"), small[1])
