@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: book pdf test lint unit notebooks benchmark clean
+.PHONY: book pdf test lint unit notebooks browser benchmark clean
 
 book: $(READY)
 	$(BIN)/driftlab build
@@ -23,6 +23,9 @@ unit: $(READY)
 
 notebooks: $(READY)
 	$(BIN)/pytest -n auto --dist loadscope --nbval --nbval-current-env --nbval-cell-timeout 900 book
+
+browser: book
+	$(BIN)/pytest -n auto tests/browser
 
 benchmark: $(READY)
 	$(BIN)/python benchmarks/run.py

@@ -16,3 +16,4 @@ jobs:
           cache: pip
       - run: make book
       - run: make test
+      - run: make browser

@@ -5,9 +5,9 @@ import re
 def build(book, *options, **environment):
     """The result, and which chapters were executed."""
     book.executions.write_text("")
-    return book.python(
-        "-m", "driftlab", "build", *options, **environment
-    ), book.executions.read_text().split()
+    return book.python("-m", "driftlab", "build", *options, **environment), sorted(
+        book.executions.read_text().split()
+    )
 
 
 def words(path):
@@ -41,6 +41,37 @@ def test_a_build_judges_sums_up_and_reruns_only_what_changed(small_book):
 
     small_book.edit("src/driftlab/evidence/comparisons.py", "ROUNDING = 1e-9", "ROUNDING = 1")
     assert (build(small_book)[1], verdicts()) == (["first", "second"], ["holds", "holds"])
+
+
+def test_downloads_are_plain_and_an_address_adds_launch_buttons_and_an_install_cell(small_book):
+    site = small_book.root / "_build/html"
+
+    def page_and_download():
+        assert build(small_book)[0].returncode == 0
+        return ((site / name).read_text("utf-8") for name in ("book/first.html", "_sources/book/first.ipynb"))
+
+    page, download = page_and_download()
+    assert 'href="../_sources/book/first.ipynb"' in page
+    assert "Theorem 2.10 (Pérez Heredia)" in download
+    assert not re.search("colab|mybinder|pip install|:::", page + download)
+
+    small_book.edit("_config.yml", 'url: ""', "url: https://github.com/owner/fork.git")
+    page, download = page_and_download()
+    assert "colab.research.google.com/github/owner/fork/blob/gh-pages/_sources/book/first.ipynb" in page
+    assert "mybinder.org/v2/gh/owner/fork/gh-pages?urlpath=lab/tree/_sources/book/first.ipynb" in page
+    assert "%pip install --quiet git+https://github.com/owner/fork" in download
+
+    small_book.edit("_config.yml", "fork.git", "fork; echo")
+    assert "must read https://github.com/OWNER/NAME" in build(small_book)[0].stderr
+
+
+def test_an_edited_tag_shows_without_executing_the_chapter_again(small_book):
+    build(small_book)
+    page = small_book.root / "_build/html/book/first.html"
+    assert "Show the code" not in words(page)
+    small_book.edit("book/first.ipynb", '"parameters"', '"parameters", "hide-input"')
+    assert build(small_book)[1] == []
+    assert "Show the code" in words(page)
 
 
 def test_a_failing_chapter_fails_the_build_and_leaves_no_site(small_book, tmp_path):

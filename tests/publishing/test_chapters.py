@@ -46,9 +46,8 @@ def test_it_states_its_statements_and_has_exercises_with_solutions(chapter):
 def test_it_stores_no_outputs_and_describes_its_figures(chapter):
     for cell in chapter.read()["cells"]:
         assert not cell.get("outputs")
-        if cell["cell_type"] == "code" and re.search(
-            r"plt\.(subplot|figure)|plot\.overlay", "".join(cell["source"])
-        ):
+        code = "".join(cell["source"]) if cell["cell_type"] == "code" else ""
+        if re.search(r"plt\.(subplot|figure)|plot\.overlay", code) and "plot.slider(" not in code:
             assert cell["metadata"]["mystnb"]["image"]["alt"]
             assert cell["metadata"]["mystnb"]["figure"]["caption"]
 

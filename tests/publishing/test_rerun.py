@@ -31,10 +31,8 @@ def test_a_rerun_leaves_its_results_and_never_spoils_earlier_ones(small_book):
     assert "ETH Zurich" in page
     assert "<script>alert" not in page
     assert not (small_book.root / "ran").exists()
-    assert (
-        "".join(json.loads((out / "first.ipynb").read_bytes())["cells"][-1]["outputs"][0]["text"])
-        == note + "\n"
-    )
+    code = [cell for cell in json.loads((out / "first.ipynb").read_bytes())["cells"] if "outputs" in cell]
+    assert "".join(code[-1]["outputs"][0]["text"]) == note + "\n"
 
     assert rerun(small_book, "second", "-p", "n=60").returncode == 0
     stored = json.loads((out / "verdicts.json").read_bytes())

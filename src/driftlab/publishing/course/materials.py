@@ -33,6 +33,11 @@ class Unit:
     values: dict[str, Any]
     students: Sequence[Student]
 
+    @property
+    def readers(self) -> Sequence[Student | None]:
+        """Who gets a lab. None stands for the whole class."""
+        return self.students or (None,)
+
     def lab(self, student: Student | None) -> Path:
         return Path("student", student.folder if student else "", self.chapter.path.name)
 
@@ -48,7 +53,7 @@ class Unit:
         return Path("instructor", f"{self.chapter.name}-answers.csv")
 
     def paths(self, *, run: bool) -> list[Path]:
-        paths = [*map(self.lab, self.students or [None]), *map(self.solutions, [None, *self.students])]
+        paths = [*map(self.lab, self.readers), *map(self.solutions, [None, *self.students])]
         return paths + [self.slides] * run + [self.answers] * (run and bool(self.students))
 
     def seed(self, student: Student) -> int:
@@ -91,7 +96,7 @@ def _require_room(targets: list[Path], force: bool) -> None:
 
 
 def _files(unit: Unit, run: bool) -> Iterator[tuple[Path, bytes]]:
-    for student in unit.students or [None]:
+    for student in unit.readers:
         yield unit.lab(student), _notebook_file(unit.notebook(student), student, solutions=False)
     if run:
         yield from _executed_files(unit)

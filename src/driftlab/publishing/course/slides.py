@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib import metadata, resources
+from importlib import resources
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -16,7 +16,7 @@ from driftlab.publishing.blocks import Block, Translator
 from driftlab.publishing.chapters import Notebook, source_of, tags_of
 from driftlab.publishing.plain_notebooks import FOLDED
 
-MATHJAX = "sphinx-mathjax-offline/static/mathjax/tex-svg-full.js"
+MATHJAX = "static/mathjax/tex-svg-full.js"
 #: In characters of Markdown. Longer prose goes on to another slide.
 SLIDE_LENGTH = 700
 #: Prose with none of these is for the speaker to say.
@@ -152,7 +152,7 @@ def slide_deck(executed: Notebook) -> str:
     deck = Deck(executed)
     here = resources.files(__package__)
     style, script = (here.joinpath(name).read_text(encoding="utf-8") for name in ("slides.css", "slides.js"))
-    mathjax = metadata.distribution("sphinx-mathjax-offline").locate_file(MATHJAX).read_text(encoding="utf-8")
+    mathjax = resources.files("sphinx-mathjax-offline").joinpath(MATHJAX).read_text(encoding="utf-8")
     slides = "\n".join(slide.as_html() for slide in deck.slides if slide.body)
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'

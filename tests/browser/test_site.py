@@ -1,0 +1,125 @@
+import functools
+import json
+import re
+from collections import Counter
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+import pytest
+import yaml
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect
+
+import driftlab as dl
+from driftlab.publishing.chapters import book_root, chapters
+
+SITE = book_root() / "_build/html"
+TOC = yaml.safe_load((book_root() / "_toc.yml").read_bytes())
+PAGES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
+PROSE = """() => {
+    const article = document.querySelector("article").cloneNode(true);
+    article.querySelectorAll("pre, code, style, script, mjx-container").forEach(node => node.remove());
+    return article.textContent;
+}"""
+RAW_MARKUP = r".{0,30}(?:\\[A-Za-z(\[]|\$|\{[a-z:]+\}`|:::|\*\*).{0,30}"
+
+
+@functools.cache
+def anchors(path):
+    return {tag["id"] for tag in BeautifulSoup(path.read_bytes(), "html.parser").select("[id]")}
+
+
+def leads_somewhere(address):
+    path, anchor = Path(url2pathname(urlsplit(address).path)), unquote(urlsplit(address).fragment)
+    return path.is_file() and (not anchor or anchor in anchors(path))
+
+
+def page_of(chapter):
+    return (SITE / chapter.path.relative_to(book_root())).with_suffix(".html")
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_is_whole(visit, name):
+    page = visit(SITE / f"{name}.html")
+    page.evaluate("document.querySelectorAll('article details').forEach(fold => fold.open = true)")
+    assert not re.findall(RAW_MARKUP, page.evaluate(PROSE))
+    # An unknown macro is no error to MathJax, which prints it in red.
+    assert not page.locator("mjx-merror, mjx-mtext[style*='red']").count()
+
+    images = page.eval_on_selector_all("article img", "all => all.map(i => [i.alt, i.naturalWidth])")
+    assert not [alt for alt, width in images if not width or len(alt.split()) < 4]
+    links = page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)")
+    assert not [link for link in set(links) if link.startswith("file:") and not leads_somewhere(link)]
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_front_page_fits_figure_and_count_on_one_screen(visit):
+    page = visit(SITE / "book/introduction.html")
+    expect(page.locator("article img").first).to_be_in_viewport(ratio=1)
+    expect(page.locator(".verdict-tally").last).to_be_in_viewport(ratio=1)
+    shown = dict(tally.split() for tally in page.locator(".verdict-tally").all_inner_texts())
+    assert shown == {word: str(count) for word, count in Counter(s.expected for s in dl.catalogue()).items()}
+
+
+def test_search_finds_a_chapter(visit):
+    page = visit(SITE / "search.html", "?q=gambler")
+    page.locator("#search-results a[href*='markov-chains']").first.wait_for()
+    assert not page.locator("#search-results a[href*='manual/install']").count()
+
+
+def test_a_solution_is_folded_until_it_is_clicked(visit):
+    solution = visit(page_of(chapters()["drift-analysis"])).locator(".solution").first
+    text = solution.locator("section p, .solution-content p").first
+    height = solution.bounding_box()["height"]
+    assert height < 70
+    solution.locator(".admonition-title").click()
+    expect(text).to_be_visible()
+    solution.page.wait_for_function(
+        "([box, was]) => box.offsetHeight > was + 30", arg=[solution.element_handle(), height]
+    )
+
+
+def test_the_scoreboard_filters_and_links_to_the_experiment(visit):
+    verdicts = json.loads((SITE / "verdicts.json").read_bytes())["verdicts"]
+    page = visit(SITE / "book/results/scoreboard.html")
+
+    def shown():
+        return page.locator("table.scoreboard tbody tr:visible a").evaluate_all("all => all.map(a => a.hash)")
+
+    def anchors_of(wanted):
+        return ["#" + re.sub(r"\W", "-", one["id"].lower()) for one in verdicts if wanted(one)]
+
+    assert shown() == anchors_of(lambda one: True)
+    page.select_option("[name=thesis]", "Zou")
+    page.select_option("[name=verdict]", "corrected")
+    assert shown() == anchors_of(lambda one: one["id"].startswith("zou") and one["verdict"] == "corrected")
+    page.select_option("[name=thesis]", "")
+    page.select_option("[name=chapter]", "Drift analysis")
+    page.reload()
+    assert shown() == ["#perez-theorem-2-9"]
+    assert page.locator(".scoreboard-chapter:visible").count() == 1
+
+
+WITH_SLIDERS = [one for one in chapters().values() if b"plot.slider(" in one.path.read_bytes()]
+
+
+def test_the_key_figures_have_sliders():
+    assert {"hill-climbing", "valleys", "hottopic"} <= {chapter.name for chapter in WITH_SLIDERS}
+    assert len(WITH_SLIDERS) >= 6
+
+
+@pytest.mark.parametrize("chapter", WITH_SLIDERS, ids=lambda chapter: chapter.name)
+def test_a_slider_changes_its_picture_and_its_label(visit, chapter):
+    sliders = visit(page_of(chapter)).locator(".frame-slider:visible").all()
+    assert sliders
+    for slider in sliders:
+        seen = []
+        for key in ("Home", "End"):
+            slider.locator("input").press(key)
+            seen.append(
+                (slider.locator("img:visible").get_attribute("src"), slider.locator("output").inner_text())
+            )
+        assert all(first != last for first, last in zip(*seen, strict=True))

@@ -1,0 +1,213 @@
+import csv
+import json
+import re
+
+import nbformat
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from driftlab.publishing.chapters import chapters
+from driftlab.publishing.course.class_list import Student, read_class_list
+from driftlab.publishing.course.materials import Unit, write_course
+from driftlab.publishing.parameter_files import read_course_file
+from driftlab.publishing.parameters import declared_parameters
+
+EXERCISE = """\
+```{exercise}
+:label: twice
+:class: routine breaks
+
+Put $\\E[2s]$ of your seed $s$ in `twice`, as in {ref}`the lemma <zou:lemma-3>`.
+```
+
+```{solution-start} twice
+:class: dropdown
+```
+
+A secret."""
+CHECK = 'dl.self_check(twice, lambda answer: answer - seed == seed, wrong=-1, hint="Add.")'
+NAMES = ["Zoë Müller", "../../outside", "=1+1", "<script>x</script> $a$ *b* `c`", "李雷", "CON"]
+
+
+@pytest.fixture
+def book(small_book):
+    path = small_book.root / "book/first.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells += [
+        new_markdown_cell(EXERCISE),
+        new_code_cell("twice = 2 * seed"),
+        new_markdown_cell("```{solution-end}\n```"),
+        new_code_cell(CHECK, metadata={"tags": ["self-check", "remove-cell"]}),
+    ]
+    nbformat.write(notebook, path)
+    return small_book
+
+
+def course(book, *options):
+    return book.python("-m", "driftlab", "course", "--out", "course", *options)
+
+
+def files(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+def values(path):
+    return {name: one.default for name, one in declared_parameters(json.loads(path.read_bytes())).items()}
+
+
+def test_a_lab_fails_its_check_until_it_is_answered_and_files_are_kept(book):
+    out = book.root / "course"
+    (book.root / "mine.yml").write_text('seed: 21\nn: 2\nfirst:\n  n: 4\n  note: "\'); import os #"\n')
+    result = course(book, "-f", "mine.yml")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert set(files(out)) == {
+        path
+        for name in ("first", "second")
+        for path in (f"student/{name}.ipynb", f"instructor/{name}.ipynb", f"slides/{name}.html")
+    }
+    lab = out / "student/first.ipynb"
+    assert values(lab) == {"n": 4, "note": "'); import os #", "trouble": "none", "seed": 21}
+    assert values(out / "student/second.ipynb")["n"] == 2
+    nbformat.validate(json.loads(lab.read_bytes()))
+    for path in (lab, out / "slides/first.html"):
+        text = path.read_text(encoding="utf-8")
+        assert "Exercise 1 (routine, break a hypothesis)" in text
+        assert "Zou (2023)" in text
+        assert not re.search(r"A secret|2 \* seed", text)
+    solved = (out / "instructor/first.ipynb").read_text(encoding="utf-8")
+    assert "A secret" in solved
+    assert "Correct." in solved
+
+    def work(answer):
+        cells = nbformat.read(lab, as_version=4).cells
+        code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+        return book.python("-c", code.replace("twice = ...", f"twice = {answer}"))
+
+    assert "There is no answer yet" in work("...").stderr
+    assert "Not yet. Hint: Add." in work("41").stderr
+    assert work("42").stdout.endswith("Correct.\n")
+
+    lab.write_text("the lecturer's edits")
+    before = files(out)
+    refused = course(book)
+    assert (refused.returncode, files(out)) == (2, before)
+    assert "--force" in refused.stderr
+    (book.root / "mine.yml").write_text("trouble: raise")
+    failed = course(book, "--force", "-f", "mine.yml")
+    assert (failed.returncode, files(out)) == (1, before)
+    assert "the chapter first failed: as asked" in failed.stderr
+    assert course(book, "--force", "--no-run", "--chapters", "first").returncode == 0
+    assert values(lab)["seed"] == 1
+
+
+def test_each_student_gets_a_seed_and_the_lecturer_the_matching_answers(book):
+    out = book.root / "course"
+    with (book.root / "class.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([["id", "Name"], *enumerate(NAMES)])
+    before = set(book.root.parent.rglob("*.ipynb"))
+    result = course(book, "--chapters", "first", "--students", "class.csv")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert all(out in path.parents for path in set(book.root.parent.rglob("*.ipynb")) - before)
+
+    with (out / "instructor/first-answers.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["name"] for row in rows] == [name.replace("=", "'=") for name in NAMES]
+    assert len({row["seed"] for row in rows}) == len(NAMES)
+    for name, row in zip(NAMES, rows, strict=True):
+        lab, solved = (out / side / row["folder"] / "first.ipynb" for side in ("student", "instructor"))
+        assert values(lab)["seed"] == values(solved)["seed"] == int(row["seed"]) == int(row["twice"]) / 2
+        shown = MarkdownIt().render(nbformat.read(lab, as_version=4).cells[1].source)
+        assert f"<code>{name.replace('<', '&lt;').replace('>', '&gt;')}</code>" in shown
+
+
+@given(st.text(min_size=1, max_size=200))
+def test_any_name_makes_one_plain_folder(name):
+    assert re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}-[0-9a-f]{8}", Student(name).folder)
+
+
+def test_folders_and_seeds_stay_as_they_were_handed_out():
+    zoe = Student("Zoë Müller")
+    assert (zoe.folder, zoe.seed(1)) == ("zoe-muller-fa4c94d5", 277423882629404)
+    assert zoe.seed(2) != zoe.seed(1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'name\n"Lovelace, Ada"\nZoë Müller\n',
+        "\ufeffClass of 2027;;\r\n;;\r\nNo.;NAME ;Mail\r\n"
+        "1;Lovelace, Ada;a\r\n;;\r\n2; Zoe\u0308\u00a0Mu\u0308ller ;z\r\n",
+        "Name\tmark\nLovelace, Ada\t1,5\n\nZoë Müller",
+        "name\nLovelace, Ada\nZoë Müller\n",
+    ],
+)
+def test_a_class_list_reads_the_same_however_it_was_saved(tmp_path, text):
+    (tmp_path / "class.csv").write_bytes(text.encode())
+    assert read_class_list(tmp_path / "class.csv") == [Student("Lovelace, Ada"), Student("Zoë Müller")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("student,mail\nAda,a", "no row has a column headed 'name'"),
+        ("name,Name\nAda,Ada", "two columns headed 'name'"),
+        ("name\n", "1 to 2,000 students, not 0"),
+        ("name,mail\nAda,a\n,b", "row 3 has no name"),
+        ("name\nAda\nBo\nADA", "rows 2 and 4 both name 'ADA'"),
+        ("name\n" + "a" * 201, "more than 200 characters"),
+        ("name\n" + "a\n" * 2001, "not 2,001"),
+    ],
+    ids=range(7),
+)
+def test_a_faulty_class_list_is_refused_with_its_cause(tmp_path, text, message):
+    (tmp_path / "class.csv").write_text(text)
+    with pytest.raises(ValueError, match=f"class list .*class.csv: .*{message}"):
+        read_class_list(tmp_path / "class.csv")
+
+
+DECLARED = {name: chapters()[name].parameters for name in ("drift-analysis", "hill-climbing", "ridges")}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.yml", "n: 50\nhill-climbing:\n  n: 4000\n  N: 5\nridges: {seed: 2}"),
+        ("a.json", '{"hill-climbing": {"n": 4000, "N": 5}, "n": 50}'),
+    ],
+)
+def test_a_chapters_section_overrides_the_shared_values(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_course_file(tmp_path / name, DECLARED, ["drift-analysis", "hill-climbing"]) == {
+        "drift-analysis": {"n": 50},
+        "hill-climbing": {"n": 4000, "N": 5},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("rnus: 5", "unknown parameter 'rnus'; did you mean 'runs'"),
+        ("hill-climing:\n  n: 5", "unknown chapter 'hill-climing'; did you mean 'hill-climbing'"),
+        ("n: 4000", "for drift-analysis, n must be at most 1000"),
+        ("drift-analysis:\n  N: 5", "for drift-analysis, unknown parameter 'N'"),
+        ("drift-analysis: 5", "expected a line such as"),
+    ],
+)
+def test_a_faulty_course_file_is_refused_with_its_cause(tmp_path, text, message):
+    (tmp_path / "a.yml").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        read_course_file(tmp_path / "a.yml", DECLARED, ["drift-analysis", "hill-climbing"])
+
+
+@pytest.mark.parametrize("obstacle", ["student", "instructor/ridges.ipynb/inside"])
+def test_even_force_never_replaces_a_file_by_a_folder_or_the_reverse(tmp_path, obstacle):
+    (tmp_path / obstacle).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / obstacle).write_text("mine")
+    with pytest.raises(ValueError, match="where the course needs a"):
+        list(write_course([Unit(chapters()["ridges"], {}, [])], tmp_path, run=False, force=True))
+    assert files(tmp_path) == {obstacle: b"mine"}
