@@ -17,8 +17,6 @@ bibtex_bibfiles: [book/references.bib]
 
 latex:
   latex_engine: xelatex
-  latex_documents:
-    targetname: driftlab.tex
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
@@ -41,6 +39,7 @@ sphinx:
       - sphinx_exercise
       - sphinx-mathjax-offline
       - driftlab.publishing.extension
+    project: driftlab
     language: en
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true

@@ -134,6 +134,7 @@ def test_folders_and_seeds_stay_as_they_were_handed_out():
     zoe = Student("Zoë Müller")
     assert (zoe.folder, zoe.seed(1)) == ("zoe-muller-fa4c94d5", 277423882629404)
     assert zoe.seed(2) != zoe.seed(1)
+    assert Student("O’NEIL").folder == Student("O'Neil").folder
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,7 @@ class SummaryDirective(SphinxDirective):
 
 
 def configure(app: Sphinx, config: Config) -> None:
+    config.latex_theme = "manual"  # Jupyter Book's own needs texlive-fonts-extra, for nothing that we use
     if config.driftlab_single_page:
         config.html_theme_options |= {"use_download_button": False}
         config.html_css_files = [*config.html_css_files, ("single-page.css", {})]
@@ -152,7 +153,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_post_transform(printing.OutputsInPrint)
     for name in SUMMARIES:
         app.add_directive(name, SummaryDirective)
-    app.connect("config-inited", configure)
+    app.connect("config-inited", configure, priority=700)
     app.connect("env-updated", gather_verdicts)
     app.connect("doctree-resolved", fill_summaries)
     app.connect("doctree-resolved", keep_punctuation_with_formulas)

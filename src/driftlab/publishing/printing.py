@@ -22,6 +22,7 @@ def latex_settings() -> dict[str, Any]:
         "papersize": "a4paper",
         "extraclassoptions": "openany",
         "figure_align": "H",
+        "fncychap": r"\usepackage[Sonny]{fncychap}",
         "fontpkg": FONTS,
         "preamble": commands,
     }
@@ -44,10 +45,13 @@ class OutputsInPrint(SphinxPostTransform):
                 bundle.replace_self(_card(page.select_one(".verdict-card")))
             elif page.table:
                 bundle.replace_self(_table(page.table))
-        for cell in self.document.findall(nodes.container):
+        for part in list(self.document.findall(nodes.container)):
+            if part.get("nb_element") == "cell_code_source" and "tag_hide-input" in part.parent["classes"]:
+                part.parent.remove(part)
+        for part in self.document.findall(nodes.container):
             # Without their frames, outputs can break across pages, and hold figures and long tables.
-            if cell.get("nb_element") in ("cell_code", "cell_code_source", "cell_code_output"):
-                cell["classes"] = [name for name in cell["classes"] if name.startswith("tag_")]
+            if part.get("nb_element", "").startswith("cell_code"):
+                part["classes"] = []
 
 
 def _card(card: Any) -> nodes.Node:
@@ -81,7 +85,10 @@ def _table(html: Any) -> nodes.Node:
         3 + max(min(len(text), 20 if i >= above else 9) for i, text in enumerate(column))
         for column in columns_of_text
     ]
-    body = [[[paragraph(column[i])] for column in columns_of_text] for i in range(above, height)]
+    body = [
+        [[paragraph(column[i])] if column[i] else [] for column in columns_of_text]
+        for i in range(above, height)
+    ]
     small = (
         nodes.raw("", r"\begingroup\footnotesize ", format="latex"),
         nodes.raw("", r"\endgroup ", format="latex"),

@@ -52,6 +52,7 @@ def scoreboard(results: Results) -> list[nodes.Node]:
                 notes.append(paragraph(nodes.emphasis("", wording.describe_correction(part["correction"]))))
             name = paragraph(
                 results.link(statement.id, statement.name),
+                nodes.raw("", r"\newline ", format="latex"),
                 nodes.inline("", statement.author, classes=["author"]),
             )
             rows.append([[name], [paragraph(badge(results.verdict(statement)))], notes])

@@ -23,7 +23,7 @@ class Student:
     @property
     def folder(self) -> str:
         """Safe on any file system. The digits keep names apart that differ only in what is dropped."""
-        letters = unicodedata.normalize("NFKD", self.name).encode("ascii", "ignore").decode()
+        letters = unicodedata.normalize("NFKD", self._spelling).encode("ascii", "ignore").decode()
         slug = "-".join(re.findall(r"[a-z0-9]+", letters.lower()))[:40].rstrip("-")
         return f"{slug or 'student'}-{self._digest('').hex()[:8]}"
 
@@ -31,8 +31,12 @@ class Student:
         """Of 48 bits, which no two students will share and a spreadsheet keeps whole."""
         return int.from_bytes(self._digest(str(course_seed))[:6])
 
+    @property
+    def _spelling(self) -> str:
+        return self.name.casefold().replace("’", "'")  # a spreadsheet may curl an apostrophe
+
     def _digest(self, salt: str) -> bytes:
-        return hashlib.sha256(f"{salt}:{self.name.casefold()}".encode()).digest()
+        return hashlib.sha256(f"{salt}:{self._spelling}".encode()).digest()
 
 
 def read_class_list(path: Path) -> list[Student]:
