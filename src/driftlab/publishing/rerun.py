@@ -88,8 +88,9 @@ def _execute(chapter: Chapter, values: dict[str, Any]) -> Notebook:
 def _render_page(notebook: Notebook, name: str, stage: Path) -> Path:
     source = stage / "source"
     source.mkdir()
-    references = nbformat.v4.new_markdown_cell(REFERENCES)
-    page = {**notebook, "cells": [*notebook["cells"], references]}
+    cites = any("{cite" in cell["source"] for cell in notebook["cells"])
+    references = [nbformat.v4.new_markdown_cell(REFERENCES)] if cites else []
+    page = {**notebook, "cells": [*notebook["cells"], *references]}
     (source / f"{name}.ipynb").write_text(json.dumps(page), encoding="utf-8")
     (source / "_toc.yml").write_text(f"root: {name}\n", encoding="utf-8")
     book = book_root() / "book"
