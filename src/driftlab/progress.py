@@ -22,7 +22,7 @@ def someone_is_watching() -> bool:
 
 
 @contextmanager
-def progress(description: str, total: float) -> Iterator[Callable[[float], object]]:
+def progress(description: str, total: float, *, shown: bool = True) -> Iterator[Callable[[float], object]]:
     """Yield a function to call with the amount done. Nested work only keeps the outer bar's clock going."""
     outer = _outer_bar.get()
     if outer is not None:
@@ -36,7 +36,7 @@ def progress(description: str, total: float) -> Iterator[Callable[[float], objec
         miniters=0,
         smoothing=0,
         leave=False,
-        disable=not someone_is_watching(),
+        disable=not (shown and someone_is_watching()),
         bar_format="{desc}: {percentage:3.0f}%|{bar:30}| {elapsed}<{remaining}",
     ) as bar:
         token = _outer_bar.set(bar)

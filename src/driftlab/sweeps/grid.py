@@ -3,7 +3,9 @@
 import inspect
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,15 +14,17 @@ from numpy.typing import ArrayLike
 from driftlab.algorithms.base import Algorithm, require_model
 from driftlab.arguments import choice, instance, quoted, time_points, unknown
 from driftlab.exact.models import markov_chain
-from driftlab.frozen import Frozen
 from driftlab.landscapes.base import Landscape
 from driftlab.progress import progress
 from driftlab.simulation.simulate import runtimes, trajectories
 from driftlab.streams import Seed, checked_seed
-from driftlab.sweeps.cells import STATISTICS, Row, exact_rows, simulated_rows
+from driftlab.sweeps.cells import STATISTICS, Row
+from driftlab.sweeps.cluster import Finished, on_cluster, require_client
+from driftlab.sweeps.tasks import Task, label
 
 if TYPE_CHECKING:
     import pandas as pd
+    from distributed import Client
 
 MAX_CELLS = 10**6
 
@@ -32,6 +36,8 @@ def sweep(
     methods: Sequence[str] = ("simulate",),
     times: ArrayLike | None = None,
     seed: Seed | None = None,
+    store: str | os.PathLike[str] | None = None,
+    client: "Client | None" = None,
     **options: Any,
 ) -> "pd.DataFrame":
     """The expected runtime in every cell of a grid, with a row per cell and method.
@@ -41,6 +47,8 @@ def sweep(
     :param methods: "simulate", "exact" or both.
     :param times: if given, measure the fitness after these iterations instead, with a row for each `t`.
     :param seed: a cell's stream depends on this and on the cell's own parameters, not on the rest of the grid.
+    :param store: a folder that keeps each finished cell. Cells that it already holds are not computed again.
+    :param client: a Dask `Client`, whose workers then compute the cells.
     :param options: those of `runtimes`, or of `trajectories` with `times`. Any may be a function like `model`.
 
     The columns are the grid's, then `method`, `mean`, its 95% interval from `low` to `high`, the `std` and
@@ -50,45 +58,74 @@ def sweep(
     """
     import pandas as pd
 
+    from driftlab.sweeps.store import Store  # pyarrow is slow to import
+
     listed = [methods] if isinstance(methods, str) else methods
     methods = list(dict.fromkeys(choice("method", method, ["simulate", "exact"]) for method in listed))
     if not methods:
         raise ValueError('methods must name "simulate", "exact" or both, but is empty')
-    points, seed = None if times is None else time_points(times), checked_seed(seed)
+    points = None if times is None else time_points(times)
     _require_known(options, runtimes if points is None else trajectories)
     cells = _cells(grid, reserved=["method", *STATISTICS, *([] if points is None else ["t"])])
     instance("model", model, Callable, "lambda n: (RLS(), OneMax(n))")  # type: ignore[arg-type]
-    labels = set()
-    for cell in cells:  # a bad last cell should not cost the work on all the others
-        pair = _pair(model, cell)
-        labels.add(pair[0].label)
-        if "exact" in methods:
-            markov_chain(*pair)
+    if client is not None:
+        require_client(client)
+    kept = None if store is None else Store(store)
+    sweep_seed = kept.own_seed() if kept and seed is None and "simulate" in methods else checked_seed(seed)
 
-    rows: list[Row] = []
-    with progress(f"Sweeping {len(cells)} cells", len(cells)) as report:
-        for done, cell in enumerate(cells, 1):
-            pair = _pair(model, cell)
-            settings = {name: value(**cell) if callable(value) else value for name, value in options.items()}
-            for method in methods:
-                if method == "exact":
-                    measured = exact_rows(markov_chain(*pair), points, settings)
-                else:
-                    measured = simulated_rows(*pair, points, settings | {"seed": _cell_seed(seed, cell)})
-                rows += [cell | {"method": method} | row for row in measured]
+    def tasks_of(cell: Row) -> list[Task]:
+        pair = _pair(model, cell)
+        settings = {name: value(**cell) if callable(value) else value for name, value in options.items()}
+        return [Task(cell, method, *pair, points, settings, sweep_seed) for method in methods]
+
+    labels = set()
+    measured: list[list[Row] | None] = []
+    for cell in cells:  # a bad last cell should not cost the work on all the others
+        for task in tasks_of(cell):
+            labels.add(task.algorithm.label)
+            measured.append(kept.load(task) if kept else None)
+            if task.method == "exact" and measured[-1] is None:
+                markov_chain(task.algorithm, task.landscape)
+
+    def missing() -> Iterator[tuple[int, Task]]:
+        """Built anew as they are needed, since all models at once may not fit in memory."""
+        for first, cell in zip(range(0, len(measured), len(methods)), cells, strict=True):
+            if None in measured[first : first + len(methods)]:
+                yield from (entry for entry in enumerate(tasks_of(cell), first) if measured[entry[0]] is None)
+
+    count = measured.count(None)
+    if kept and count:
+        kept.require_writable()
+    finished = _in_turn(missing()) if client is None else on_cluster(client, missing())
+    with closing(finished), progress(f"Sweeping {len(cells)} cells", count) as report:
+        for done, (index, task, result) in enumerate(finished, 1):
+            if kept:
+                kept.save(task, result)
+            measured[index] = result
             report(done)
+
+    rows = [
+        cell | {"method": method} | row
+        for (cell, method), result in zip(itertools.product(cells, methods), measured, strict=True)
+        for row in result or []
+    ]
     table = pd.DataFrame(rows, columns=[*grid, *([] if points is None else ["t"]), "method", *STATISTICS])
-    table.attrs = {"seed": seed, "quantity": "iterations" if points is None else "fitness"}
+    table.attrs = {"seed": sweep_seed, "quantity": "iterations" if points is None else "fitness"}
     if len(labels) == 1:
         table.attrs["algorithm"] = labels.pop()
     return table.astype({"runs": "Int64", "finished": "Int64"})
+
+
+def _in_turn(tasks: Iterator[tuple[int, Task]]) -> Finished:
+    for index, task in tasks:
+        yield index, task, task.measure()
 
 
 def _require_known(options: Row, simulator: Callable[..., Any]) -> None:
     known = [name for name in list(inspect.signature(simulator).parameters)[2:] if name != "observe"]
     for name in options:
         if name not in known:
-            raise TypeError(unknown("option for this sweep", name, [*known, "methods"]))
+            raise TypeError(unknown("option for this sweep", name, [*known, "methods", "store", "client"]))
 
 
 def _cells(grid: Mapping[str, Iterable[Any]], *, reserved: list[str]) -> list[Row]:
@@ -106,7 +143,7 @@ def _cells(grid: Mapping[str, Iterable[Any]], *, reserved: list[str]) -> list[Ro
         if not axis:
             raise ValueError(f"the grid has no values for {name!r}")
         # A repeated value would repeat its stream, and pass for independent evidence.
-        axes.append(list({_label(value): value for value in axis}.values()))
+        axes.append(list({label(value): value for value in axis}.values()))
     if math.prod(map(len, axes)) > MAX_CELLS:
         raise ValueError(
             f"the grid has {math.prod(map(len, axes)):,} cells or more, and the limit is {MAX_CELLS:,}"
@@ -120,22 +157,3 @@ def _pair(model: Callable[..., Any], cell: Row) -> tuple[Algorithm, Landscape]:
         raise TypeError(f"model must return an algorithm and a landscape, not {quoted(pair)}")
     require_model(*pair)
     return pair[0], pair[1]
-
-
-def _label(value: Any) -> str | float:
-    """What stands for a grid value in a seed: the same in every process, and distinct for distinct values."""
-    if isinstance(value, str | int | float):
-        return value
-    if isinstance(value, Frozen):
-        return f"{type(value).__name__}{_label(list(value._arguments().values()))}"
-    if isinstance(value, tuple | list | np.ndarray):
-        return repr([_label(entry) for entry in (value.tolist() if isinstance(value, np.ndarray) else value)])
-    if inspect.isroutine(value):
-        raise TypeError(
-            f"a grid cannot hold the function {value.__name__}; list names, and look them up in the model"
-        )
-    return repr(value)
-
-
-def _cell_seed(seed: Seed, cell: Row) -> Seed:
-    return (seed, *itertools.chain.from_iterable((name, _label(cell[name])) for name in sorted(cell)))

@@ -1,0 +1,65 @@
+"""Tasks on a Dask cluster. Results come back to the caller, so the workers need no shared folder."""
+
+import itertools
+import pickle
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING, Any
+
+import cloudpickle
+
+from driftlab.arguments import quoted
+from driftlab.progress import progress
+from driftlab.sweeps.cells import Row
+from driftlab.sweeps.tasks import Task
+from driftlab.version import __version__
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+#: Bounds the memory of a huge grid, and is more than most clusters have cores.
+MOST_IN_FLIGHT = 4096
+Finished = Generator[tuple[int, Task, list[Row]], None, None]
+
+
+def require_client(client: Any) -> None:
+    if not hasattr(client, "scheduler_info") or not hasattr(client, "submit"):
+        raise TypeError(
+            f"client must be a dask.distributed.Client, such as Client(cluster), not {quoted(client)}"
+        )
+
+
+def on_cluster(client: "Client", tasks: Iterator[tuple[int, Task]]) -> Finished:
+    """Yield each numbered task with its rows as it finishes. If one fails, yield those that are done, and raise."""
+    from distributed import as_completed
+
+    in_flight: dict[Any, tuple[int, Task]] = {}
+    arrivals = as_completed(loop=client.loop)
+
+    def submit(count: int) -> None:
+        for index, task in itertools.islice(tasks, count):
+            # As bytes, or the scheduler would build each model too, and compile a user's function.
+            future = client.submit(measure_cell, cloudpickle.dumps(task), __version__, pure=False)
+            in_flight[future] = index, task
+            arrivals.add(future)
+
+    try:
+        submit(MOST_IN_FLIGHT)
+        for future in arrivals:
+            if future.status == "error":
+                for other in [other for other in in_flight if other.status == "finished"]:
+                    yield *in_flight[other], other.result()
+            rows = future.result()
+            yield *in_flight.pop(future), rows
+            submit(1)
+    finally:
+        client.cancel(list(in_flight))
+
+
+def measure_cell(pickled: bytes, version: str) -> list[Row]:
+    if version != __version__:
+        raise RuntimeError(f"a worker has driftlab {__version__}, but the sweep was started with {version}")
+    task: Task = pickle.loads(pickled)
+    # Dask already runs a task on each core.
+    task = task._replace(options=task.options | {"workers": task.options.get("workers") or 1})
+    with progress("", 1, shown=False):
+        return task.measure()
