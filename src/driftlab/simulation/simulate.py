@@ -1,7 +1,7 @@
 """`runtimes` and `trajectories`: check the arguments, run the loop, wrap the results."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ DEFAULT_RUNS = 100
 DEFAULT_BUDGET = 10**8
 BYTES_PER_RUN = 64
 BYTES_PER_WORKER_AND_BIT = 10
+
+Runner = Callable[[Algorithm, Landscape, Seed, Job, int], None]
 
 
 def runtimes(
@@ -47,13 +49,33 @@ def runtimes(
         Run i depends on the seed and on i alone. Left out, a fresh one is drawn and kept in the result.
     :param workers: threads to use; by default one per core.
     """
+    return run_to_target(
+        algorithm, landscape, runs, budget, max_evaluations, start, until, observe, seed, workers, run_job
+    )
+
+
+def run_to_target(
+    algorithm: Algorithm,
+    landscape: Landscape,
+    runs: int,
+    budget: int,
+    max_evaluations: int | None,
+    start: Any,
+    until: Any,
+    observe: Sequence[str],
+    seed: Seed | None,
+    workers: int | None,
+    runner: Runner,
+) -> Runtimes:
     require_model(algorithm, landscape)
     target = read_until("optimum" if until is None else until, landscape)
     budget = integer("budget", budget)
     cap = MAX_COUNT if max_evaluations is None else integer("max_evaluations", max_evaluations, least=1)
     observation, seed = Observation(observe, algorithm, landscape), checked_seed(seed)
     goal = _goal(target, landscape, budget, cap)
-    job = _simulate(algorithm, landscape, runs, start, goal, observation, np.array([budget]), seed, workers)
+    job = _simulate(
+        algorithm, landscape, runs, start, goal, observation, np.array([budget]), seed, workers, runner
+    )
 
     endings = job.ledger.endings
     bits = {name: 1 << landscape.sets.index(name) for name in target.sets}
@@ -126,6 +148,7 @@ def _simulate(
     times: Integers,
     seed: Seed,
     workers: int | None,
+    runner: Runner = run_job,
 ) -> Job:
     runs = integer("runs", runs, least=1)
     workers = worker_count(workers, runs)
@@ -138,5 +161,5 @@ def _simulate(
     fits_in_memory(f"{algorithm!r} with workers={workers} at n={landscape.n}", workers * per_worker)
     ledger = Ledger(np.zeros(runs, np.int64), np.zeros(runs, np.int64), np.zeros(runs, np.int32))
     job = Job(first, goal, observation.recorder(runs, times), ledger)
-    run_job(algorithm, landscape, seed, job, workers)
+    runner(algorithm, landscape, seed, job, workers)
     return job

@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 import numpy as np
 
 from driftlab.algorithms.base import Algorithm
-from driftlab.arguments import integer
+from driftlab.arguments import Integers, integer
 from driftlab.compiling import compile_for, scratch
 from driftlab.landscapes.base import Landscape
 from driftlab.progress import progress
@@ -30,8 +30,10 @@ def worker_count(workers: int | None, runs: int) -> int:
 
 
 class Worker:
-    def __init__(self, algorithm: Algorithm, landscape: Landscape, seed: Seed, job: Job) -> None:
-        self.cursor = scratch(CURSOR_SIZE, np.int64)
+    def __init__(
+        self, algorithm: Algorithm, landscape: Landscape, seed: Seed, job: Job, cursor: Integers
+    ) -> None:
+        self.cursor = cursor
         self.arguments = (algorithm.kernel(landscape), landscape.kernel(), stream(seed), self.cursor, job)
         self.advance = compile_for(advance, *self.arguments, FIRST_FUEL)
         self.budget = max(job.goal.budget, 1)
@@ -58,8 +60,12 @@ class Worker:
 
 
 def run_job(algorithm: Algorithm, landscape: Landscape, seed: Seed, job: Job, workers: int) -> None:
-    runs = job.ledger.iterations.size
-    team = [Worker(algorithm, landscape, seed, job) for _ in range(workers)]
+    team = [Worker(algorithm, landscape, seed, job, scratch(CURSOR_SIZE, np.int64)) for _ in range(workers)]
+    run_team(team, job, algorithm.label)
+
+
+def run_team(team: list[Worker], job: Job, label: str) -> None:
+    runs, workers = job.ledger.iterations.size, len(team)
     batches: queue.SimpleQueue[tuple[int, int] | None] = queue.SimpleQueue()
     first = 0
     while first < runs:  # batches shrink, so that tiny runs cost few calls and the workers end together
@@ -70,7 +76,7 @@ def run_job(algorithm: Algorithm, landscape: Landscape, seed: Seed, job: Job, wo
         batches.put(None)
 
     stop = threading.Event()
-    with ThreadPoolExecutor(workers) as pool, progress(f"{runs} runs of {algorithm.label}", runs) as report:
+    with ThreadPoolExecutor(workers) as pool, progress(f"{runs} runs of {label}", runs) as report:
         try:
             pending = {pool.submit(worker.work, batches, stop) for worker in team}
             while pending:

@@ -1,0 +1,97 @@
+"""`improvements`: when each run first held each of its best fitness values."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from driftlab.algorithms.base import Algorithm, require_model
+from driftlab.algorithms.trajectory import RLS
+from driftlab.arguments import Floats, choice, fits_in_memory, vector
+from driftlab.landscapes.base import Landscape
+from driftlab.simulation.logbook import Logbook
+from driftlab.simulation.results import Runtimes
+from driftlab.simulation.simulate import DEFAULT_BUDGET, DEFAULT_RUNS, run_to_target, trajectories
+from driftlab.streams import Seed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+UNITS = ("evaluations", "iterations")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Improvements:
+    """The start of each run, and every later moment at which it was fitter than ever before."""
+
+    #: How the same runs ended, with their algorithm, landscape and seed.
+    runtimes: Runtimes
+    _notes: NDArray[Any]
+    _start: Any
+
+    def __len__(self) -> int:
+        return len(self.runtimes)
+
+    def __repr__(self) -> str:
+        return f"<Improvements in {repr(self.runtimes)[1:]}"
+
+    def hitting_times(self, targets: ArrayLike, *, unit: str = "evaluations") -> Floats:
+        """When a fitness of each target or more was first held: a row per run, NaN where it never was.
+
+        :param unit: "evaluations" or "iterations".
+        """
+        wanted, unit = vector("targets", np.atleast_1d(targets)), choice("unit", unit, UNITS)
+        fits_in_memory(f"{len(self)} runs at {wanted.size} targets", 8 * len(self) * wanted.size)
+        times = np.empty((len(self), wanted.size))
+        for row, notes in zip(times, self._by_run(), strict=True):
+            row[:] = np.append(notes[unit], np.nan)[np.searchsorted(notes["fitness"], wanted)]
+        return times
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row per improvement, with its `run`, `iterations`, `evaluations` and `fitness`."""
+        import pandas as pd
+
+        return pd.DataFrame(self._notes)
+
+    def _by_run(self) -> Iterator[NDArray[Any]]:
+        borders = np.searchsorted(self._notes["run"], np.arange(len(self) + 1))
+        return (self._notes[first:last] for first, last in itertools.pairwise(borders))
+
+    def _first_evaluations(self) -> Floats:
+        """The fitness of each run's first string. A population's first note is of its best."""
+        first = self._notes[self._notes["iterations"] == 0]
+        if (first["evaluations"] == 1).all():
+            return first["fitness"]
+        # Every algorithm draws its first string from the start of the run's stream.
+        options: dict[str, Any] = {"runs": len(self), "start": self._start, "seed": self.runtimes.seed}
+        return trajectories(RLS(), self.runtimes.landscape, times=[0], **options).fitness[:, 0]
+
+
+def improvements(
+    algorithm: Algorithm,
+    landscape: Landscape,
+    *,
+    runs: int = DEFAULT_RUNS,
+    budget: int = DEFAULT_BUDGET,
+    max_evaluations: int | None = None,
+    start: Any = None,
+    until: Any = None,
+    seed: Seed | None = None,
+    workers: int | None = None,
+) -> Improvements:
+    """Simulate as `runtimes` does, and also note each new best fitness. The same seed gives the same runs.
+
+    The result is what `plot.fixed_target` draws and `export_iohanalyzer` writes.
+    """
+    require_model(algorithm, landscape)
+    landscape.require_values("noting improvements")
+    logbook = Logbook()
+    ended = run_to_target(
+        algorithm, landscape, runs, budget, max_evaluations, start, until, (), seed, workers, logbook.run_job
+    )
+    return Improvements(
+        ended, logbook.notes(), np.copy(start) if isinstance(start, list | np.ndarray) else start
+    )
