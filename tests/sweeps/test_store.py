@@ -1,11 +1,13 @@
 import errno
 import functools
 import json
+import math
 import os
 import signal
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,6 +117,19 @@ def test_a_changed_function_is_never_served_old_results(tmp_path, computed):
     assert mean("top = 2\ndef helper(x): return min(x.sum(), top - 1)") == pytest.approx(1)
     assert mean("top = 3  # again\n\ndef helper(x): return min(x.sum(), top)") == pytest.approx(5.5)
     assert len(computed) == 3
+
+
+def test_a_helper_whose_changes_would_go_unseen_is_refused(tmp_path):
+    def sweep(helper):
+        pair = dl.RLS(), dl.Custom(lambda x: helper(np.abs(x)).sum() + math.sqrt(1), 2)
+        return dl.sweep(lambda: pair, {}, methods="exact", start="zeros", store=tmp_path)
+
+    def double(bit):
+        return 2 * bit
+
+    assert sweep(numba.njit(double))["mean"][0] == pytest.approx(3)
+    with pytest.raises(TypeError, match="could not tell when double changes"):
+        sweep(numba.vectorize(double))
 
 
 def test_two_lambdas_in_a_grid_are_two_cells(tmp_path):

@@ -18,6 +18,7 @@ from driftlab.simulation.results import Runtimes, student_interval
 MOST_TARGETS = 200
 MOST_STEPS = 2000
 BAND: dict[str, Any] = {"alpha": 0.2, "linewidth": 0}
+CUT_OFF: dict[str, Any] = {"marker": ">", "linestyle": "", "markersize": 7}
 
 
 def fixed_target(
@@ -90,9 +91,9 @@ def survival(results: Any, *, unit: str = "iterations", log: str = "", ax: Axes 
         ax.step(times, left / ends.size, where="post", color=shade, label=label)
         ax.fill_between(times, low, high, step="post", color=shade, **BAND)
         if seen < np.inf:
-            ax.plot(end, left[-1] / ends.size, ">", color=shade)
+            ax.plot(end, left[-1] / ends.size, color=shade, **CUT_OFF)
     if any(seen < np.inf for _, _, seen, _ in curves):
-        ax.plot([], [], ">", color=PALETTE["grey"], label="runs cut off")
+        ax.plot([], [], color=PALETTE["grey"], label="runs cut off", **CUT_OFF)
     _finish(ax, unit, "share of runs unfinished", log)
     ax.set_ylim((0.5 / max(ends.size for _, ends, _, _ in curves), 1.2) if "y" in log else (0, 1.03))
     return ax

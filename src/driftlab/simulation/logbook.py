@@ -69,7 +69,7 @@ class Logbook:
         def advance_by_pages(*arguments: Any) -> None:
             *parts, fuel = arguments
             while fuel > 0 and cursor[RUN] < cursor[END_OF_BATCH]:
-                advance(*parts, min(fuel, PAGE_SIZE))  # type: ignore[call-arg]
+                advance(*parts, min(fuel, PAGE_SIZE))
                 self._keep(page[: marks[FILLED]])
                 fuel, marks[FILLED] = fuel - PAGE_SIZE, 0
 

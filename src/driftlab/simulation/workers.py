@@ -4,6 +4,7 @@ import os
 import queue
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
 import numpy as np
@@ -35,7 +36,7 @@ class Worker:
     ) -> None:
         self.cursor = cursor
         self.arguments = (algorithm.kernel(landscape), landscape.kernel(), stream(seed), self.cursor, job)
-        self.advance = compile_for(advance, *self.arguments, FIRST_FUEL)
+        self.advance: Callable[..., None] = compile_for(advance, *self.arguments, FIRST_FUEL)
         self.budget = max(job.goal.budget, 1)
         self.completed = 0
 

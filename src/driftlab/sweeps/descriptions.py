@@ -6,6 +6,7 @@ Stored files are found by these descriptions, so a release must not change the d
 import hashlib
 import inspect
 import numbers
+import types
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ import numpy as np
 from driftlab.arguments import quoted
 from driftlab.frozen import Frozen
 from driftlab.user_code.functions import UserFunction
+from driftlab.user_code.snapshots import LIBRARIES
 
 LONGEST_LISTED_ARRAY = 100
 
@@ -27,6 +29,7 @@ def describe(value: Any, *, as_typed: bool = False) -> Any:
     if isinstance(value, numbers.Real):
         return int(float(value)) if float(value).is_integer() and not as_typed else float(value)
     if isinstance(value, UserFunction):
+        _require_hashed(value.plain, set())
         return {"code": value.digest}
     if isinstance(value, Frozen):
         kind = type(value)
@@ -59,3 +62,30 @@ def describe_arguments(
         if default is inspect.Parameter.empty or repr(given) != repr(describe(default, as_typed=as_typed)):
             described[name] = given
     return described
+
+
+def _require_hashed(read: Any, seen: set[int]) -> None:
+    """A function's digest knows a class or a `numba.vectorize`d helper by its name alone."""
+    home = read.__name__ if isinstance(read, types.ModuleType) else getattr(read, "__module__", None) or ""
+    if id(read) in seen or isinstance(read, np.ufunc) or home.partition(".")[0] in LIBRARIES:
+        return
+    seen.add(id(read))
+    inner: list[Any] = []
+    if isinstance(read, types.FunctionType):
+        cells = [cell.cell_contents for cell in read.__closure__ or ()]
+        inner = [*_named(read.__globals__), *cells, read.__defaults__]
+    elif isinstance(read, types.ModuleType):
+        inner = _named(vars(read))
+    elif isinstance(read, tuple):
+        inner = list(read)
+    elif hasattr(read, "__name__"):
+        raise TypeError(
+            f"store= could not tell when {read.__name__} changes, which your function uses; "
+            "use plain or numba.njit functions, numbers and arrays"
+        )
+    for value in inner:
+        _require_hashed(value, seen)
+
+
+def _named(namespace: Mapping[str, Any]) -> list[Any]:
+    return [value for name, value in namespace.items() if not name.endswith("__")]
