@@ -48,7 +48,8 @@ def on_cluster(client: "Client", tasks: Iterator[tuple[int, Task]]) -> Finished:
             if future.status == "error":
                 for other in [other for other in in_flight if other.status == "finished"]:
                     yield *in_flight[other], other.result()
-            rows = future.result()
+            with in_flight[future][1].named_in_errors():  # here, since a cell may also kill its workers
+                rows = future.result()
             yield *in_flight.pop(future), rows
             submit(1)
     finally:

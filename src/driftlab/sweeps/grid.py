@@ -118,7 +118,9 @@ def sweep(
 
 def _in_turn(tasks: Iterator[tuple[int, Task]]) -> Finished:
     for index, task in tasks:
-        yield index, task, task.measure()
+        with task.named_in_errors():
+            rows = task.measure()
+        yield index, task, rows
 
 
 def _require_known(options: Row, simulator: Callable[..., Any]) -> None:

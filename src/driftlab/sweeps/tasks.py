@@ -3,6 +3,8 @@
 import inspect
 import itertools
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,12 +32,16 @@ class Task(NamedTuple):
     seed: Seed
 
     def measure(self) -> list[Row]:
+        if self.method == "exact":
+            return exact_rows(markov_chain(self.algorithm, self.landscape), self.times, self.options)
+        labels = ((name, label(self.cell[name])) for name in sorted(self.cell))
+        options = self.options | {"seed": (self.seed, *itertools.chain.from_iterable(labels))}
+        return simulated_rows(self.algorithm, self.landscape, self.times, options)
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
         try:
-            if self.method == "exact":
-                return exact_rows(markov_chain(self.algorithm, self.landscape), self.times, self.options)
-            labels = ((name, label(self.cell[name])) for name in sorted(self.cell))
-            options = self.options | {"seed": (self.seed, *itertools.chain.from_iterable(labels))}
-            return simulated_rows(self.algorithm, self.landscape, self.times, options)
+            yield
         except Exception as error:
             error.add_note(f"in the cell {quoted(self.cell)} of the sweep")
             raise
