@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
+RIVALS := _build/rivals
 
-.PHONY: book pdf test lint unit notebooks browser benchmark clean
+.PHONY: book pdf test lint unit notebooks browser benchmark rivals clean
 
 book: $(READY)
 	$(BIN)/driftlab build
@@ -30,6 +31,9 @@ browser: book
 benchmark: $(READY)
 	$(BIN)/python benchmarks/run.py
 
+rivals: $(RIVALS)/installed
+	PYTHONPATH=src $(RIVALS)/bin/python benchmarks/rivals.py
+
 clean:
 	rm -rf _build
 
@@ -37,4 +41,9 @@ $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+$(RIVALS)/installed: benchmarks/rivals.txt requirements.txt
+	$(PYTHON) -m venv $(RIVALS)
+	$(RIVALS)/bin/python -m pip install --quiet -r benchmarks/rivals.txt -c requirements.txt numba scipy mpmath cloudpickle tqdm
 	touch $@

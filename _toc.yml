@@ -51,6 +51,7 @@ parts:
       - file: book/manual/genetics
       - file: book/manual/diffusion
       - file: book/manual/sweeps
+      - file: book/manual/export
       - file: book/manual/verdicts
       - file: book/manual/performance
       - file: book/manual/publishing

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ import sde_sampling
 import driftlab as dl
 
 REPEATS = 21
+SAMPLED_RUNS = 10**6
 EA = dl.OnePlusOneEA()
 BASELINES = {"OneMax": dl.OneMax(1000), "LeadingOnes": dl.LeadingOnes(200)}
 LANDSCAPES = [
@@ -74,12 +76,18 @@ def nanoseconds_per_iteration(
     return 1e9 * (time.perf_counter() - began) / result.iterations.sum()
 
 
-def against_c() -> Iterator[Figure]:
+@contextmanager
+def baseline() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         program, source = Path(folder, "baseline"), Path(__file__).with_name("baseline.c")
         subprocess.run(
             [os.environ.get("CC", "cc"), "-O3", "-march=native", source, "-lm", "-o", program], check=True
         )
+        yield program
+
+
+def against_c() -> Iterator[Figure]:
+    with baseline() as program:
 
         def in_c() -> list[float]:
             lines = subprocess.check_output([program, "0.1"], text=True).splitlines()
@@ -93,6 +101,39 @@ def against_c() -> Iterator[Figure]:
         yield Figure(f"{landscape}: baseline.c, per iteration", np.median(theirs), "ns")
         yield Figure(f"{landscape}: driftlab, per iteration", np.median(mine), "ns")
         yield Figure(f"{landscape}: driftlab over baseline.c", np.median(mine / theirs), "x", at_most=1.3)
+
+
+def sampling() -> Iterator[Figure]:
+    """Processor time per run. Each repeat builds its chain anew."""
+
+    def sampled(landscape: Any) -> tuple[float, float]:
+        began = time.process_time()
+        chain = dl.markov_chain(EA, landscape)
+        chain.sample_runtimes(runs=1, seed=1)
+        prepared = time.process_time()
+        dl.markov_chain(EA, landscape).sample_runtimes(runs=SAMPLED_RUNS, seed=1)
+        return prepared - began, (time.process_time() - prepared) / SAMPLED_RUNS
+
+    with baseline() as program:
+
+        def in_c(line: int) -> tuple[float, float]:
+            words = subprocess.check_output([program, "0.3"], text=True).splitlines()[line].split()
+            return 0, 1e-9 * float(words[2]) * float(words[5])
+
+        for line, landscape in enumerate(BASELINES.values()):
+            c, ours = in_turn(partial(in_c, line), partial(sampled, landscape), repeats=3)
+            theirs, (first, mine) = c[:, 1], ours.T
+            yield Figure(f"{landscape}: baseline.c, per run", 1e6 * np.median(theirs), "us")
+            yield Figure(
+                f"{landscape}: sample_runtimes, per run, the chain included", 1e6 * np.median(mine), "us"
+            )
+            yield Figure(f"{landscape}: sample_runtimes, the chain and one run", np.median(first), "s")
+            yield Figure(
+                f"{landscape}: speed of sample_runtimes over baseline.c",
+                np.median(theirs / mine),
+                "x",
+                at_least=25,
+            )
 
 
 def two_workers() -> Iterator[Figure]:
@@ -162,7 +203,7 @@ def wright_fisher() -> Iterator[Figure]:
     yield Figure("10^6 over 100", np.median(large / small), "x", at_most=1)
 
 
-SECTIONS = [against_c, two_workers, first_result, chains, landscapes, diffusion, wright_fisher]
+SECTIONS = [against_c, sampling, two_workers, first_result, chains, landscapes, diffusion, wright_fisher]
 
 
 def main() -> None:

@@ -19,8 +19,9 @@ ThreeState Trajectories Trajectory Unitation Valley ValleyPath Verdict at_least 
 diffusion diffusion_approximation equal_to fixation_probability generator genetics log_fixation_probability
 markov_chain mean_of plain plot prediction rank_histories runs_agree runtimes self_check share_of
 stays_bounded sweep trajectories without_hypotheses zeros
+Improvements export_iohanalyzer improvements
 """
-PUBLIC_PLOTS = "PALETTE bound colour exact overlay simulated slider style use"
+PUBLIC_PLOTS = "PALETTE bound colour exact fixed_target overlay simulated slider style survival use"
 AS_TYPED = [
     "RandomWalk()",
     "RLS()",

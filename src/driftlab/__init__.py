@@ -51,6 +51,8 @@ from driftlab.landscapes.state_models import FiveState, ThreeState
 from driftlab.landscapes.table import Table
 from driftlab.landscapes.unitation import Cliff, Jump, OneMax, Unitation
 from driftlab.landscapes.valleys import Valley, ValleyPath
+from driftlab.simulation.improvements import Improvements, improvements
+from driftlab.simulation.iohanalyzer import export_iohanalyzer
 from driftlab.simulation.ranks import RankHistory, rank_histories
 from driftlab.simulation.results import Runtimes, Trajectories
 from driftlab.simulation.simulate import runtimes, trajectories
@@ -82,6 +84,7 @@ __all__ = [
     "GlobalMutation",
     "HeavyTailedMutation",
     "HotTopic",
+    "Improvements",
     "Jump",
     "LeadingOnes",
     "Linear",
@@ -115,9 +118,11 @@ __all__ = [
     "diffusion",
     "diffusion_approximation",
     "equal_to",
+    "export_iohanalyzer",
     "fixation_probability",
     "generator",
     "genetics",
+    "improvements",
     "log_fixation_probability",
     "markov_chain",
     "mean_of",
