@@ -7,7 +7,6 @@ Milstein's term are off, and the drift brings the path back. Clipping would add 
 import math
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +16,8 @@ from driftlab.arguments import Floats, Integers, choice, fits_in_memory, integer
 from driftlab.compiling import compile_for
 from driftlab.diffusion.coefficients import Lines, Polygons, steepest_drift
 from driftlab.diffusion.paths import Paths, real_times
-from driftlab.progress import progress
-from driftlab.simulation.workers import worker_count
 from driftlab.streams import Seed, checked_seed, seed_sequence
+from driftlab.teams import work_together, worker_count
 
 SCHEMES = ("euler", "milstein")
 #: Paths that share a generator. A block is always drawn whole, so that path i does not depend on `runs`.
@@ -108,10 +106,10 @@ def _integrate(
         )
     firsts = range(0, runs, BLOCK)
     team = worker_count(workers, len(firsts))
-    values, steps_taken, stop = np.empty((runs, plan.counts.size)), [0] * team, threading.Event()
+    values, steps_taken = np.empty((runs, plan.counts.size)), [0] * team
     advance = compile_for(_advance, sde, plan, milstein, np.empty(1), values, np.empty(2, np.int64), values)
 
-    def work(worker: int) -> None:
+    def work(worker: int, stop: threading.Event) -> None:
         for first in firsts[worker::team]:
             if stop.is_set():
                 return
@@ -128,16 +126,7 @@ def _integrate(
                 raise OverflowError("the paths grew too large for a float; rescale the process")
 
     total = len(firsts) * float(plan.counts.sum())
-    with ThreadPoolExecutor(team) as pool, progress(f"{runs} paths", total) as report:
-        try:
-            pending = {pool.submit(work, worker) for worker in range(team)}
-            while pending:
-                finished, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
-                report(sum(steps_taken))
-        finally:
-            stop.set()
+    work_together(work, team, description=f"{runs} paths", total=total, done=lambda: sum(steps_taken))
     return values
 
 

@@ -2,16 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from driftlab.arguments import Integers, fits_in_memory, time_points
 from driftlab.compiling import compile_for, scratch
-from driftlab.progress import progress
 from driftlab.streams import Seed, Stream, stream
+from driftlab.teams import work_together
 
 # The clock: where a worker stands between chunks.
 RUN, GENERATION, SLOT, FOUNDED = range(4)
@@ -51,24 +50,18 @@ def evolve(
     """Take a census of each run at each of `times`, which increase. Each worker gets a kernel of its own."""
     clocks = [scratch(FOUNDED + 1, np.int64) for _ in range(team)]
     jobs = [(new_kernel(), stream(seed), clock, times, runs, team) for clock in clocks]
-    advance, stop = compile_for(_advance, *jobs[0]), threading.Event()
+    advance = compile_for(_advance, *jobs[0])
     for worker, clock in enumerate(clocks):
         clock[RUN] = worker
 
-    def work(job: Any, clock: Integers) -> None:
-        while clock[RUN] < runs and not stop.is_set():
-            advance(*job)
+    def work(worker: int, stop: threading.Event) -> None:
+        while clocks[worker][RUN] < runs and not stop.is_set():
+            advance(*jobs[worker])
 
-    with ThreadPoolExecutor(team) as pool, progress(f"{runs} populations", runs) as report:
-        try:
-            pending = {pool.submit(work, job, clock) for job, clock in zip(jobs, clocks, strict=True)}
-            while pending:
-                finished, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
-                report(sum(clock[RUN] // team + clock[GENERATION] / max(times[-1], 1) for clock in clocks))
-        finally:
-            stop.set()
+    def done() -> float:
+        return sum(clock[RUN] // team + clock[GENERATION] / max(times[-1], 1) for clock in clocks)
+
+    work_together(work, team, description=f"{runs} populations", total=runs, done=done)
 
 
 def _advance(

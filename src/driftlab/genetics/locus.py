@@ -16,8 +16,8 @@ from driftlab.genetics.locus_kernel import AGE, LocusKernel
 from driftlab.genetics.results import AllelePaths, Fates
 from driftlab.landscapes.spaces import MAX_TRANSITIONS
 from driftlab.simulation.simulate import BYTES_PER_RUN, DEFAULT_BUDGET, DEFAULT_RUNS
-from driftlab.simulation.workers import worker_count
 from driftlab.streams import Seed, checked_seed
+from driftlab.teams import worker_count
 
 MAX_INDIVIDUALS = 10**12
 MAX_GENES_OF_A_CHAIN = math.isqrt(MAX_TRANSITIONS) - 1

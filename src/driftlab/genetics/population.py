@@ -16,8 +16,8 @@ from driftlab.genetics.results import PopulationPaths
 from driftlab.landscapes.base import Landscape
 from driftlab.landscapes.starts import read_start
 from driftlab.simulation.simulate import DEFAULT_RUNS
-from driftlab.simulation.workers import worker_count
 from driftlab.streams import Seed, checked_seed
+from driftlab.teams import worker_count
 
 MAX_INDIVIDUALS = 10**7
 MAX_BITS_IN_ALL = 10**9

@@ -14,8 +14,9 @@ from driftlab.landscapes.starts import read_start
 from driftlab.simulation.loop import OUT_OF_BUDGET, THRESHOLD_BIT, Goal, Job, Ledger
 from driftlab.simulation.recording import Observation
 from driftlab.simulation.results import Runtimes, Trajectories
-from driftlab.simulation.workers import run_job, worker_count
+from driftlab.simulation.workers import run_job
 from driftlab.streams import Seed, checked_seed
+from driftlab.teams import worker_count
 
 DEFAULT_RUNS = 100
 DEFAULT_BUDGET = 10**8

@@ -1,33 +1,23 @@
-"""Threads that share out the runs of a job, while the main thread stays free for Ctrl-C."""
+"""Workers that share out the runs of a job, in chunks short enough for Ctrl-C."""
 
-import os
 import queue
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
 import numpy as np
 
 from driftlab.algorithms.base import Algorithm
-from driftlab.arguments import Integers, integer
+from driftlab.arguments import Integers
 from driftlab.compiling import compile_for, scratch
 from driftlab.landscapes.base import Landscape
-from driftlab.progress import progress
 from driftlab.simulation.loop import CURSOR_SIZE, END_OF_BATCH, ITERATION, RUN, Job, advance
 from driftlab.streams import Seed, stream
+from driftlab.teams import work_together
 from driftlab.user_code.functions import explaining
 
-MAX_WORKERS = 1024
 CHUNK_SECONDS = 0.02
 FIRST_FUEL = 64
-
-
-def worker_count(workers: int | None, runs: int) -> int:
-    wanted = (
-        (os.cpu_count() or 1) if workers is None else integer("workers", workers, least=1, most=MAX_WORKERS)
-    )
-    return min(wanted, runs)
 
 
 class Worker:
@@ -76,14 +66,10 @@ def run_team(team: list[Worker], job: Job, label: str) -> None:
     for _ in team:
         batches.put(None)
 
-    stop = threading.Event()
-    with ThreadPoolExecutor(workers) as pool, progress(f"{runs} runs of {label}", runs) as report:
-        try:
-            pending = {pool.submit(worker.work, batches, stop) for worker in team}
-            while pending:
-                finished, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
-                report(sum(worker.done for worker in team))
-        finally:
-            stop.set()
+    work_together(
+        lambda index, stop: team[index].work(batches, stop),
+        workers,
+        description=f"{runs} runs of {label}",
+        total=runs,
+        done=lambda: sum(worker.done for worker in team),
+    )
