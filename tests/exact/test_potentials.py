@@ -60,3 +60,8 @@ def test_a_drift_that_cancels_is_zero():
 def test_a_potential_must_be_a_distance(potential, message):
     with pytest.raises(ValueError, match=message):
         dl.markov_chain(dl.RLS(), dl.OneMax(5)).drift_analysis(potential)
+
+
+def test_a_lower_bound_beyond_a_float_is_not_called_infinite():
+    chain = dl.MarkovChain([[0, -2000], [-np.inf, 0]], log=True)
+    assert math.isnan(chain.drift_analysis([1, 0], start=0).bounds.loc["additive, lower", "bound"])

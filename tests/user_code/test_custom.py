@@ -15,6 +15,8 @@ import driftlab as dl
 
 EA = dl.OnePlusOneEA()
 WEIGHTS = [3, -1, 2.5, 4, 0.5]
+COUPLINGS = np.arange(25).reshape(5, 5) % 7 - 3
+SETTINGS, RNG = {"k": 2}, np.random.default_rng(1)
 
 
 def changes(bits):
@@ -36,6 +38,15 @@ def test_it_is_the_table_of_its_values():
     assert_kernel_matches_definition(custom, random_walk_over(5))
     assert dl.markov_chain(EA, custom).expected_runtime() == dl.markov_chain(EA, table).expected_runtime()
     assert_runs_follow_chain(EA, custom)
+
+
+def test_dot_products_with_the_bits_are_those_of_numpy():
+    def products(bits):
+        quadratic = bits @ COUPLINGS @ WEIGHTS + np.dot(COUPLINGS / 2, bits)[1]
+        return WEIGHTS @ bits + bits.dot(bits) + quadratic
+
+    custom = dl.Custom(products, 5)
+    assert [custom.fitness(bits) for bits in all_strings(5)] == [products(bits) for bits in all_strings(5)]
 
 
 def test_a_large_one_has_the_runs_of_its_built_in_twin():
@@ -147,6 +158,12 @@ def wraps_around(bits):
         (wraps_around, ValueError, "64 bits"),
         (lambda bits: len(sys.argv) + len(open), TypeError, "cannot be compiled"),
         (lambda bits: undefined(bits), TypeError, "cannot be compiled: .*undefined"),  # noqa: F821
+        (lambda bits: (WEIGHTS + WEIGHTS)[0] * bits.sum(), ValueError, "joins or repeats a list"),
+        (lambda bits: sum(bit for bit in bits), TypeError, "Put brackets around"),
+        (lambda bits: SETTINGS["k"] * bits.sum(), TypeError, "out of the dictionary"),
+        (lambda bits, *, k=2: k * bits.sum(), TypeError, "keyword-only"),
+        (lambda bits: RNG.normal(), TypeError, "must be deterministic"),
+        (lambda bits: bits @ WEIGHTS, ValueError, "lengths in a dot product differ"),
         (lambda bits: bits, TypeError, "one number"),
         (lambda bits: 1 if bits[0] else None, TypeError, "one number"),
         (lambda bits, k: k, TypeError, "one argument"),

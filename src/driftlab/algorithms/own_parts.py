@@ -16,6 +16,7 @@ from driftlab.streams import Stream
 from driftlab.user_code.functions import NUMBER, Call, UserFunction
 
 SUM_TOLERANCE = 1e-6
+PROBES = (-1, 1)
 
 
 @kernel
@@ -40,10 +41,10 @@ class CustomAcceptance(Acceptance):
     """
 
     def __init__(self, rule: Callable[[float], float]) -> None:
-        self.rule = UserFunction("rule", rule, NUMBER)
+        self.rule = UserFunction("rule", rule, NUMBER, PROBES)
         self.rule.limit_to(0, 1, "a probability lies between 0 and 1")
-        for delta in (-1, 1):
-            self.rule.try_on(delta)
+        for delta in PROBES:
+            self.rule(delta)
 
     def log_probability(self, delta: Floats) -> Floats:
         distinct, places = np.unique(delta, return_inverse=True)

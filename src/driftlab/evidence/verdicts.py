@@ -6,18 +6,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from driftlab.arguments import instance, probability, quoted
+from driftlab.arguments import choice, instance, probability, quoted
 from driftlab.evidence import card
-from driftlab.evidence.catalogue import Statement, find_statement
+from driftlab.evidence.catalogue import AUTHORS, find_statement
 from driftlab.evidence.comparisons import Comparison
 from driftlab.evidence.findings import Hypotheses, Record, find
-from driftlab.evidence.judge import PASSING, Correction, Part, judge_part, overall, simulated_intervals
+from driftlab.evidence.judge import (
+    PASSING,
+    VERDICTS,
+    Correction,
+    Part,
+    judge_part,
+    overall,
+    simulated_intervals,
+)
 
 #: A verdict travels in the metadata of its cell's output, so a cached or rerun chapter brings it along.
 METADATA_KEY = "driftlab_verdict"
 STRICT = "DRIFTLAB_STRICT"
 #: Per statement. Over the 131 of the catalogue it stays under 1%, with room to spare.
 FALSE_ALARM = 5e-5
+CATALOGUE_PREFIXES = tuple(f"{author}:" for author in AUTHORS)
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,6 +35,8 @@ class Verdict:
 
     #: Everything on the card, as it goes into verdicts.json.
     record: Record
+    #: The verdict that tests insist on: the catalogue's, or the one given to `check`. Empty if there is none.
+    expected: str = ""
 
     @property
     def id(self) -> str:
@@ -54,18 +65,25 @@ def check(
     argument: str = "",
     agreement: Comparison | Sequence[Comparison] = (),
     false_alarm: float = FALSE_ALARM,
+    expected: str | None = None,
 ) -> Verdict:
     """Judge a statement by its evidence. End a notebook cell with this call to show and record the verdict.
 
-    :param id: an id from the catalogue, such as "perez:theorem-2.10", or any name without a colon.
+    :param id: an id from the catalogue, such as "perez:theorem-2.10", or any name for a claim of your own.
     :param claim: for a statement of one part, with `control`, `correction` and `argument` as in `Part`.
     :param parts: for a statement of several, each by its name.
     :param hypotheses: those that all parts and corrections share. Cases outside them are set aside and counted.
     :param agreement: simulated runs compared with the exact evidence. If they differ, nothing is concluded.
     :param false_alarm: the chance that simulation contradicts a true statement, over all its cases together.
+    :param expected: for a claim of your own, the verdict that your text relies on. It changes no verdict, but
+        with the environment variable DRIFTLAB_STRICT=1 any other raises an AssertionError.
     """
     instance("id", id, str, '"perez:theorem-2.10"')
-    statement = find_statement(id) if ":" in id else None
+    statement = find_statement(id) if id.lower().startswith(CATALOGUE_PREFIXES) else None
+    if expected is not None:
+        if statement:
+            raise TypeError(f"expected= is for claims of your own; the catalogue has the verdict of {id}")
+        choice("expected verdict", expected, VERDICTS)
     if claim is not None and parts is None:
         parts = {"": Part(claim, control=control, correction=correction, argument=argument)}
     elif claim is not None or not parts or control or correction or argument:
@@ -92,19 +110,20 @@ def check(
             "parts": judged,
             "agreement": agreed,
             "false_alarm": false_alarm if intervals else 0,
-        }
+        },
+        statement.expected if statement else expected or "",
     )
-    if statement and os.environ.get(STRICT) == "1":
-        _insist(verdict, statement)
+    if (statement or expected) and os.environ.get(STRICT) == "1":
+        _insist(verdict, "the catalogue" if statement else "the check")
     return verdict
 
 
-def _insist(verdict: Verdict, statement: Statement) -> None:
+def _insist(verdict: Verdict, source: str) -> None:
     """Under test, the book's checks must give their known verdicts, and must be able to fail."""
     parts = verdict.record["parts"]
     claims = [*parts, *(part["correction"] for part in parts if "correction" in part)]
-    if verdict.verdict != statement.expected:
-        fault = f"the catalogue expects {statement.expected or 'no verdict yet'}"
+    if verdict.verdict != verdict.expected:
+        fault = f"{source} expects {verdict.expected or 'no verdict yet'}"
     elif any(finding["contradicted"] or finding["undecided"] for finding in verdict.record["agreement"]):
         fault = "the runs do not confirm the exact values"
     elif any(
@@ -115,4 +134,4 @@ def _insist(verdict: Verdict, statement: Statement) -> None:
         fault = "a part was not tested"
     else:
         return
-    raise AssertionError(f"{statement.id} is {verdict.verdict}, but {fault}\n{verdict!r}")
+    raise AssertionError(f"{verdict.id} is {verdict.verdict}, but {fault}\n{verdict!r}")

@@ -91,6 +91,8 @@ def analyse(
         "multiplicative": row(drift / x, np.argmin, 1 + np.log(x / x.min())),
         "variable": [_variable_bound(x, drift, law), math.nan, None],
     }
+    if rows["additive, lower"][0] == math.inf and log10_exact < math.inf:
+        rows["additive, lower"][0] = math.nan  # beyond a float, and infinity would be a false bound
     bounds = pd.DataFrame(
         {
             "bound": [bound for bound, _, _ in rows.values()],

@@ -56,14 +56,14 @@ class Custom(Landscape):
     ) -> None:
         self.n = string_length(n)
         self.optimal_fitness = None if optimal_fitness is None else real("optimal_fitness", optimal_fitness)
-        self.function = UserFunction("fitness", fitness, BITS)
+        self.function = UserFunction("fitness", fitness, BITS, _probes(self.n))
         best = self.optimal_fitness
         if best is not None:
             self.function.limit_to(
                 -1e300, best + _slack(best), f"optimal_fitness={best} says that none is as fit"
             )
-        for bits in _probes(self.n):
-            self.function.try_on(bits)
+            for bits in _probes(self.n):
+                self.function(bits)
         if self.n <= MAX_FULL_BITS:
             best = max(map(self.function, np.arange(2**self.n)[:, None] >> np.arange(self.n) & 1))
             if self.optimal_fitness is not None and best < self.optimal_fitness - _slack(

@@ -10,7 +10,7 @@ import pickle
 import re
 import types
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -22,10 +22,19 @@ from numpy.typing import NDArray
 
 from driftlab.arguments import quoted
 from driftlab.compiling import kernel, scratch
+from driftlab.user_code import products  # noqa: F401 (importing it teaches numba)
 from driftlab.user_code.snapshots import Snapshot, snapshot
 
 LARGEST_EXACT = 2**53
 BITS, NUMBER = numba.int64[::1], numba.float64
+#: What to write instead, by a phrase in numba's complaint.
+REMEDIES = {
+    "yield in a closure": "Put brackets around a generator expression, as in sum([... for i in ...])",
+    "<class 'dict'>": "Take the values out of the dictionary before the function, and let it read those",
+    "Cannot bind": "Make its keyword-only parameters ordinary ones",
+    "RandomGenerator": "It must be deterministic, so it cannot draw random numbers. For noise, see PriorNoise",
+}
+ALLOWED = "It may use numbers, arrays, loops, math, most of NumPy, and other such functions"
 
 _machine_code: "weakref.WeakValueDictionary[tuple[str, Any], MachineCode]" = weakref.WeakValueDictionary()
 _recent: list["MachineCode"] = []  # so that a model which is made twice is compiled once
@@ -101,11 +110,12 @@ class UserFunction:
 
     :param role: the argument that it was passed as, for messages.
     :param takes: `BITS` or `NUMBER`.
+    :param probes: arguments on which the compiled function must agree with the one given.
     """
 
     plain: Any
 
-    def __init__(self, role: str, function: Any, takes: Any) -> None:
+    def __init__(self, role: str, function: Any, takes: Any, probes: Iterable[Any]) -> None:
         function = function.plain if isinstance(function, UserFunction) else function
         function = getattr(function, "py_func", function)
         if not inspect.isroutine(function) and not isinstance(function, type):
@@ -121,6 +131,8 @@ class UserFunction:
             raise TypeError(f"{self._title} must take one argument") from None
         self._code = self._compile(frozen)
         _callers[id(self)] = self
+        for argument in probes:
+            self._compare_with(function, argument)
 
     @property
     def _title(self) -> str:
@@ -131,10 +143,8 @@ class UserFunction:
         try:
             code = code or MachineCode(frozen, self._takes)
         except Exception as error:  # numba raises many kinds, not all of them its own
-            raise TypeError(
-                f"{self._title} cannot be compiled: {_gist(error)}. It may use numbers, arrays, loops, math, "
-                "most of NumPy, and other such functions"
-            ) from error
+            remedy = next((text for phrase, text in REMEDIES.items() if phrase in str(error)), ALLOWED)
+            raise TypeError(f"{self._title} cannot be compiled: {_gist(error)}. {remedy}") from error
         if not hasattr(code, "guarded"):
             raise TypeError(f"{self._title} must always return one number, but it returns {code.returns}")
         if code.is_random:
@@ -165,12 +175,12 @@ class UserFunction:
             raise ValueError(f"{self._title} returned {value} at {_shown(argument)}, but {problem}")
         return float(value)
 
-    def try_on(self, argument: Any) -> float:
-        """Like a call, but also make sure that compiled code and Python agree, and agree with themselves."""
+    def _compare_with(self, original: Callable[[Any], Any], argument: Any) -> None:
+        """Not with the snapshot: that reads lists as arrays, which changes what `+` and `*` do to them."""
         value = self(argument)
         try:
             with np.errstate(all="ignore"):
-                in_python = float(self.plain(self._typed(argument)))
+                in_python = float(original(self._typed(argument)))
         except Exception as error:
             raise ValueError(f"{self._title} raised {error!r} at {_shown(argument)}") from error
         if (again := self(argument)) != value:
@@ -180,9 +190,9 @@ class UserFunction:
         if not math.isclose(value, in_python, rel_tol=1e-6, abs_tol=1e-9):
             raise ValueError(
                 f"{self._title} gives {value} compiled but {in_python} in Python, at {_shown(argument)}. "
-                "It is not deterministic, or its whole numbers pass 64 bits"
+                "It is not deterministic, its whole numbers pass 64 bits, or it joins or repeats a list from "
+                "outside, which is read as an array"
             )
-        return value
 
     def _typed(self, argument: Any) -> Any:
         return np.array(argument, np.int64) if self._takes is BITS else np.float64(argument)
