@@ -79,6 +79,10 @@ def test_prior_noise_follows_its_definition(algorithm, p):
     assert_runs_follow_chain(algorithm, noisy)
 
 
+def test_noise_that_shows_two_infeasible_strings_makes_a_tie():
+    assert_runs_follow_chain(dl.Metropolis(0.8), dl.PriorNoise(dl.LongPath(4), 0.7))
+
+
 def test_noise_keeps_only_the_reductions_that_stay_exact():
     for algorithm, p in itertools.product([dl.OnePlusOneEA(), dl.SSWM(3, 0.5)], [0, 0.3]):
         reduced, full = (

@@ -1,6 +1,7 @@
 """A trajectory algorithm under prior noise: its compiled step and, apart from it, its chance of accepting."""
 
 import itertools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,9 +63,10 @@ class NoisyKernel(NamedTuple):
             return STAYED
         parent = self.as_seen(Flips(self.of_parent, 0), self.of_parent, stream)
         offspring = self.as_seen(flips, self.of_offspring, stream)
+        delta = math.nan
         if self.needs_values:
             delta = landscape.difference(self.point, offspring) - landscape.difference(self.point, parent)
-        else:
+        if math.isnan(delta):  # also where both differences are infinite, off a path
             delta = landscape.compare_siblings(self.point, offspring, parent)
         if not self.acceptance.accepts(delta, stream):
             return STAYED
