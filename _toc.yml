@@ -33,6 +33,10 @@ parts:
       - file: book/diffusion/ito-calculus
       - file: book/diffusion/diffusion-approximation
       - file: book/diffusion/budget-and-runtime
+  - caption: Further
+    chapters:
+      - file: book/further/your-own-conjecture
+      - file: book/further/open-questions
   - caption: Results
     chapters:
       - file: book/results/scoreboard
@@ -46,6 +50,7 @@ parts:
       - file: book/manual/commands
       - file: book/manual/course
       - file: book/manual/models
+      - file: book/manual/own-models
       - file: book/manual/simulation
       - file: book/manual/chains
       - file: book/manual/genetics

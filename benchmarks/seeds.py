@@ -36,7 +36,6 @@ def run_cell(source: str, names: dict[str, Any]) -> Any:
 
 
 def differences(chapter: str, values: dict[str, Any]) -> list[str]:
-    expected = {statement.id: statement.expected for statement in dl.catalogue()}
     names: dict[str, Any] = {"__name__": "__main__", "display": lambda *_, **__: None}
     found = []
     for cell in find_chapter(chapter).read()["cells"]:
@@ -54,8 +53,8 @@ def differences(chapter: str, values: dict[str, Any]) -> list[str]:
         plt.close("all")
         if "parameters" in cell["metadata"].get("tags", []):
             names |= values
-        if isinstance(shown, dl.Verdict) and shown.verdict != expected.get(shown.id, shown.verdict):
-            found.append(f"{shown.id} is {shown.verdict}, and {expected[shown.id]} in the book")
+        if isinstance(shown, dl.Verdict) and shown.expected not in ("", shown.verdict):
+            found.append(f"{shown.id} is {shown.verdict}, and {shown.expected} in the book")
     return found
 
 

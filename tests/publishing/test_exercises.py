@@ -68,7 +68,9 @@ def test_a_lab_has_every_exercise_but_no_solution_and_no_markup_of_the_book(chap
     lab = plain_notebook(chapter.read(), solutions=False)
     prose = "\n".join(cell.source for cell in lab.cells if cell.cell_type == "markdown")
     code = [cell.source for cell in lab.cells if cell.cell_type == "code"]
-    markup = r"```\{|:::|\{[a-z:]+\}`\w|^\([\w-]+\)=|^:[a-z]+:|\$\$ *\(\w[\w-]+\)$|\\(?:E|Var|pfix)(?![A-Za-z])"
+    markup = (
+        r"```\{|:::|\{[a-z:]+\}`\w|^\([\w-]+\)=|^:[a-z]+:|\$\$ *\(\w[\w-]+\)$|\\(?:E|Var|pfix)(?![A-Za-z])"
+    )
     assert not re.findall(markup, "\n".join([prose, *code]), re.MULTILINE)
     assert prose.count("### Exercise ") == chapter.path.read_text(encoding="utf-8").count("{exercise}")
     assert "**Solution" not in prose

@@ -179,3 +179,11 @@ def test_a_bad_function_is_refused_at_once(fitness, error, message):
 def test_a_small_one_is_held_to_its_optimal_fitness():
     with pytest.raises(ValueError, match="no string has optimal_fitness=9; the best has 8"):
         dl.Custom(np.sum, 8, optimal_fitness=9)
+
+
+def test_a_redefined_vectorized_helper_is_compiled_anew():
+    def model(factor):
+        scaled = numba.vectorize(lambda x: factor * x)
+        return dl.Custom(lambda bits: scaled(bits.sum()), 3)
+
+    assert [model(factor).fitness("111") for factor in (2, 5)] == [6, 15]

@@ -59,6 +59,12 @@ class _Copier:
             self.note(getattr(value, "_fields", len(value)))
             entries = [self.copy_of(entry, attributes) for entry in value]
             value = getattr(value, "_make", tuple)(entries)
+        elif (
+            callable(value)
+            and not isinstance(value, np.ufunc)
+            and not _from_library(getattr(value, "__module__", ""))
+        ):
+            self.note(id(value))  # a class or a vectorized helper, whose next version has the same name
         else:
             self.note(getattr(value, "__module__", ""), getattr(value, "__name__", value))
         return value
