@@ -1,0 +1,24 @@
+"""The (mu+1) EA on HotTopic, at the parameters of Zou's simulations."""
+
+import time
+
+import driftlab as dl
+
+SIZES = (30, 50, 70)
+LANDSCAPE = dl.HotTopic(10_000, alpha=0.25, beta=0.05, epsilon=0.05, levels=100, seed=1)
+
+
+def nanoseconds_per_evaluation(mu: int, runs: int = 1) -> float:
+    """Processor time of whole runs on one thread, from a uniform population to the optimum."""
+    began = time.process_time()
+    result = dl.runtimes(dl.MuPlusOneEA(mu), LANDSCAPE, runs=runs, workers=1, seed=1)
+    seconds = time.process_time() - began
+    if not result.finished.all():
+        raise AssertionError("a run stopped short of the optimum")
+    return 1e9 * seconds / result.evaluations.sum()
+
+
+if __name__ == "__main__":
+    nanoseconds_per_evaluation(1)  # compiles
+    for mu in SIZES:
+        print(f"mu = {mu}: {nanoseconds_per_evaluation(mu, runs=3):.0f} ns per evaluation")
