@@ -80,8 +80,10 @@ class HotTopicKernel(NamedTuple):
         new_ones = flips.size
         for i in range(flips.size):
             new_ones -= point.bits[flips.positions[i]]
-        gates = self.set_counts(point).gates
-        for level in range(self.top_level if new_ones else int(point.tally[LEVEL]), 0, -1):
+        gates, highest = self.set_counts(point).gates, int(point.tally[LEVEL])
+        if new_ones and _largest(gates[highest : self.top_level]) + new_ones >= self.gate_ones:
+            highest = self.top_level
+        for level in range(highest, 0, -1):
             spare = gates[np.uint32(level - 1)] - self.gate_ones
             if spare >= -new_ones and spare + self.gained_in(point, flips, level - 1, IN_GATE) >= 0:
                 return level, new_ones
@@ -108,6 +110,15 @@ class HotTopicKernel(NamedTuple):
 
     def measure(self, point: Point, observable: int) -> float:
         return point.tally[LEVEL if observable == 0 else LEVELS_VISITED]
+
+
+@inlined
+def _largest(counts: NDArray[np.int32]) -> int:
+    """This loop is vectorised, unlike a search that can stop early."""
+    largest = np.int32(0)
+    for i in range(counts.size):
+        largest = max(largest, counts[i])
+    return int(largest)
 
 
 @inlined
