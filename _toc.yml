@@ -33,6 +33,10 @@ parts:
       - file: book/diffusion/ito-calculus
       - file: book/diffusion/diffusion-approximation
       - file: book/diffusion/budget-and-runtime
+  - caption: Populations
+    chapters:
+      - file: book/populations/hottopic
+      - file: book/populations/family-forests
   - caption: Further
     chapters:
       - file: book/further/your-own-conjecture

@@ -8,21 +8,19 @@ Name sections on the command line to run only those.
 import os
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import genetics
+import hot_topic
 import numpy as np
 import sde_sampling
+from measuring import Figure, baseline, in_turn, seconds
 
 import driftlab as dl
 
-REPEATS = 21
 SAMPLED_RUNS = 10**6
 EA = dl.OnePlusOneEA()
 BASELINES = {"OneMax": dl.OneMax(1000), "LeadingOnes": dl.LeadingOnes(200)}
@@ -39,35 +37,6 @@ LANDSCAPES = [
 ]
 
 
-class Figure(NamedTuple):
-    name: str
-    value: float
-    unit: str
-    at_most: float = np.inf
-    at_least: float = 0
-
-    @property
-    def met(self) -> bool:
-        return self.at_least <= self.value <= self.at_most
-
-    def __str__(self) -> str:
-        target = (
-            f">= {self.at_least}" if self.at_least else f"<= {self.at_most}" if self.at_most < np.inf else ""
-        )
-        return f"{self.name:76}{self.value:7.2f} {self.unit:3}{target:8}{'' if self.met else 'MISSED'}"
-
-
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
-def in_turn(*measurements: Callable[[], Any], repeats: int = REPEATS) -> Any:
-    """A row for each measurement, after a first round that compiles."""
-    return np.swapaxes([[measure() for measure in measurements] for _ in range(repeats + 1)][1:], 0, 1)
-
-
 def nanoseconds_per_iteration(
     algorithm: Any, landscape: Any, *, runs: int, workers: int = 1, **options: Any
 ) -> float:
@@ -76,27 +45,12 @@ def nanoseconds_per_iteration(
     return 1e9 * (time.perf_counter() - began) / result.iterations.sum()
 
 
-@contextmanager
-def baseline() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        program, source = Path(folder, "baseline"), Path(__file__).with_name("baseline.c")
-        subprocess.run(
-            [os.environ.get("CC", "cc"), "-O3", "-march=native", source, "-lm", "-o", program], check=True
-        )
-        yield program
-
-
 def against_c() -> Iterator[Figure]:
-    with baseline() as program:
+    def in_driftlab() -> list[float]:
+        return [nanoseconds_per_iteration(EA, landscape, runs=300) for landscape in BASELINES.values()]
 
-        def in_c() -> list[float]:
-            lines = subprocess.check_output([program, "0.1"], text=True).splitlines()
-            return [float(line.split()[2]) for line in lines]
-
-        def in_driftlab() -> list[float]:
-            return [nanoseconds_per_iteration(EA, landscape, runs=300) for landscape in BASELINES.values()]
-
-        c, ours = in_turn(in_c, in_driftlab)
+    with baseline() as in_c:
+        c, ours = in_turn(lambda: in_c()[:, 0], in_driftlab)
     for landscape, theirs, mine in zip(BASELINES.values(), c.T, ours.T, strict=True):
         yield Figure(f"{landscape}: baseline.c, per iteration", np.median(theirs), "ns")
         yield Figure(f"{landscape}: driftlab, per iteration", np.median(mine), "ns")
@@ -114,15 +68,10 @@ def sampling() -> Iterator[Figure]:
         dl.markov_chain(EA, landscape).sample_runtimes(runs=SAMPLED_RUNS, seed=1)
         return prepared - began, (time.process_time() - prepared) / SAMPLED_RUNS
 
-    with baseline() as program:
-
-        def in_c(line: int) -> tuple[float, float]:
-            words = subprocess.check_output([program, "0.3"], text=True).splitlines()[line].split()
-            return 0, 1e-9 * float(words[2]) * float(words[5])
-
+    with baseline() as in_c:
         for line, landscape in enumerate(BASELINES.values()):
-            c, ours = in_turn(partial(in_c, line), partial(sampled, landscape), repeats=3)
-            theirs, (first, mine) = c[:, 1], ours.T
+            c, ours = in_turn(lambda line=line: in_c()[line], partial(sampled, landscape), repeats=3)
+            theirs, (first, mine) = 1e-9 * c.prod(axis=1), ours.T
             yield Figure(f"{landscape}: baseline.c, per run", 1e6 * np.median(theirs), "us")
             yield Figure(
                 f"{landscape}: sample_runtimes, per run, the chain included", 1e6 * np.median(mine), "us"
@@ -134,6 +83,19 @@ def sampling() -> Iterator[Figure]:
                 "x",
                 at_least=25,
             )
+
+
+def populations() -> Iterator[Figure]:
+    with baseline() as in_c:
+        on_onemax, *by_size = in_turn(
+            lambda: in_c()[0, 0],
+            *(partial(hot_topic.nanoseconds_per_evaluation, mu) for mu in hot_topic.SIZES),
+            repeats=9,
+        )
+    for mu, ours in zip(hot_topic.SIZES, by_size, strict=True):
+        name = f"MuPlusOneEA(mu={mu}) on HotTopic, n=10000, L=100"
+        yield Figure(f"{name}: per evaluation", np.median(ours), "ns", at_most=150)
+        yield Figure(f"{name}: over baseline.c on OneMax", np.median(ours / on_onemax), "x", at_most=12)
 
 
 def two_workers() -> Iterator[Figure]:
@@ -203,7 +165,17 @@ def wright_fisher() -> Iterator[Figure]:
     yield Figure("10^6 over 100", np.median(large / small), "x", at_most=1)
 
 
-SECTIONS = [against_c, sampling, two_workers, first_result, chains, landscapes, diffusion, wright_fisher]
+SECTIONS = [
+    against_c,
+    sampling,
+    populations,
+    two_workers,
+    first_result,
+    chains,
+    landscapes,
+    diffusion,
+    wright_fisher,
+]
 
 
 def main() -> None:
