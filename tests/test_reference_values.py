@@ -49,18 +49,42 @@ def model_exists(entry):
     return "algorithm" in entry and all(entry[part][0] in dl.__all__ for part in ("algorithm", "landscape"))
 
 
+def has_chain(entry):
+    return (
+        model_exists(entry) and entry["quantity"] in OF_A_CHAIN and entry["landscape"][0] != "DynamicBinVal"
+    )
+
+
 def entries(wanted):
     return pytest.mark.parametrize(
         "entry", [one for one in ENTRIES if wanted(one)], ids=lambda one: one["id"]
     )
 
 
-@entries(model_exists)
+@entries(has_chain)
 def test_chain_meets_the_reference(entry):
     algorithm, landscape = (
         getattr(dl, entry[part][0])(**entry[part][1]) for part in ("algorithm", "landscape")
     )
     value = OF_A_CHAIN[entry["quantity"]](dl.markov_chain(algorithm, landscape), entry)
+    assert value == pytest.approx(entry["value"], rel=1e-9, abs=0)
+
+
+def one_generation(entry, lam):
+    landscape = getattr(dl, entry["landscape"][0])(**entry["landscape"][1])
+    return dl.generation_law(dl.OneCommaLambdaEA(lam), landscape, zeros=int(entry["start"].split()[0]))
+
+
+@entries(lambda entry: entry["quantity"] in ("drift", "improvement_probability"))
+def test_generation_law_meets_the_reference(entry):
+    law = one_generation(entry, **entry["algorithm"][1])
+    assert getattr(law, entry["quantity"]) == pytest.approx(entry["value"], rel=1e-9, abs=0)
+
+
+@entries(lambda entry: entry["quantity"] == "equilibrium_lambda")
+def test_equilibrium_meets_the_reference(entry):
+    algorithm = dl.SelfAdjustingEA(**entry["algorithm"][1], F=1.5)
+    value = algorithm.equilibrium(one_generation(entry, lam=1).improvement_probability)
     assert value == pytest.approx(entry["value"], rel=1e-9, abs=0)
 
 

@@ -74,6 +74,12 @@ def _split_mix(word: np.uint64) -> np.uint64:
     return word ^ word >> np.uint64(31)
 
 
+@inlined
+def nth_word(key: np.uint64, index: int) -> np.uint64:
+    """Any word of the SplitMix64 sequence that starts from `key`. Different indices give different words."""
+    return _split_mix(key + np.uint64(index) * GOLDEN_GAMMA)
+
+
 @kernel
 class Stream(NamedTuple):
     """Blackman and Vigna's xoshiro256++, inlined: numba's own Generator costs ten times as much a draw."""
@@ -84,7 +90,7 @@ class Stream(NamedTuple):
     def restart(self, run: int) -> None:
         """Enter the stream of one run, which depends on the seed and on `run` alone."""
         for i in range(4):
-            self.state[i] = _split_mix(self.key[i] + np.uint64(run) * GOLDEN_GAMMA)
+            self.state[i] = nth_word(self.key[i], run)
 
     def word(self) -> np.uint64:
         """64 random bits."""

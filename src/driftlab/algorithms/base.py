@@ -37,6 +37,11 @@ class AlgorithmKernel(Protocol):
         """The value of `Algorithm.observables[observable]`. Only the recorder asks, and only on request."""
         return math.nan
 
+    @optional
+    def weighs_parent(self) -> bool:
+        """Whether a generation needs the parent's fitness. On a dynamic landscape that costs an evaluation."""
+        return True
+
 
 class Algorithm(Frozen, ABC):
     #: The name in legends, which also picks the colour.

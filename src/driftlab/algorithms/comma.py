@@ -37,6 +37,10 @@ class CommaKernel(NamedTuple):
         return 1
 
     def step(self, landscape: LandscapeKernel, stream: Stream) -> int:
+        self.bear(landscape, stream)
+        return MID_GENERATION if self.brood[BORN] < self.lam else self.replace_parent(landscape)
+
+    def bear(self, landscape: LandscapeKernel, stream: Stream) -> None:
         flips = self.mutation.mutate(stream)
         # Offspring are independent and alike, so the first of the best is a uniform one among them.
         if self.brood[BORN] == 0 or landscape.compare_siblings(self.point, flips, self.best_flips()) > 0:
@@ -44,8 +48,8 @@ class CommaKernel(NamedTuple):
             for i in range(flips.size):
                 self.best_positions[i] = flips.positions[i]
         self.brood[BORN] += 1
-        if self.brood[BORN] < self.lam:
-            return MID_GENERATION
+
+    def replace_parent(self, landscape: LandscapeKernel) -> int:
         self.brood[BORN] = 0
         if self.brood[BEST_SIZE] == 0:
             return STAYED
@@ -59,6 +63,9 @@ class CommaKernel(NamedTuple):
         return self.point
 
     def is_stuck(self, landscape: LandscapeKernel) -> bool:
+        return False
+
+    def weighs_parent(self) -> bool:
         return False
 
 

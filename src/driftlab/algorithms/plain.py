@@ -6,6 +6,7 @@ point at times 0, 1, 2, ... FILS and BILS end at a local optimum.
 
 import math
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 
 import numpy as np
 from numpy.random import Generator
@@ -97,6 +98,20 @@ def mu_plus_one_ea(f: Fitness, x: Bits, rng: Generator, mu: int, c: float = 1) -
         population.append(flip_each_bit(population[rng.integers(mu)], rng, c))
         worst = min(f(y) for y in population)
         del population[rng.choice([i for i, y in enumerate(population) if f(y) == worst])]
+
+
+def self_adjusting_ea(
+    f: Fitness, x: Bits, rng: Generator, s: float, F: float, c: float = 1, *, round_half: str = "up"
+) -> Run:
+    exponent = Fraction(0)  # lambda is F to this power
+    while True:
+        yield x
+        lam = F**exponent
+        size = math.floor(lam + 0.5) if round_half == "up" else math.ceil(lam - 0.5)
+        offspring = [flip_each_bit(x, rng, c) for _ in range(size)]
+        best = max(f(y) for y in offspring)
+        exponent = max(exponent - 1, Fraction(0)) if best > f(x) else exponent + 1 / Fraction(str(s))
+        x = rng.choice([y for y in offspring if f(y) == best])
 
 
 def neighbours(x: Bits) -> list[Bits]:

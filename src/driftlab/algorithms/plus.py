@@ -169,7 +169,7 @@ class MuPlusOneEA(Algorithm):
 
     def require_compatible(self, landscape: Landscape) -> None:
         self.mutation.longest_jump(landscape.n)
-        if getattr(landscape, "dynamic", False):
+        if landscape.dynamic:
             raise TypeError(
                 f"{self!r} evaluates each member once, so it cannot run on {landscape!r}, "
                 "which changes in every generation"

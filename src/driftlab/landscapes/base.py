@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from driftlab.arguments import Floats, choice, integer, quoted, real
-from driftlab.compiling import Class, kernel, scratch
+from driftlab.compiling import Class, kernel, optional, scratch
 from driftlab.frozen import Frozen
 from driftlab.landscapes.points import Bits, Flips, Point, as_bits, flip
+from driftlab.streams import Stream
 
 if TYPE_CHECKING:
     from driftlab.landscapes.spaces import StateSpace
@@ -46,6 +47,18 @@ class LandscapeKernel(Protocol):
         """The value of `Landscape.observables[observable]`."""
         return math.nan
 
+    @optional
+    def renew(self, stream: Stream) -> bool:
+        """Draw a dynamic landscape's next function, if the last has expired, and say whether it had.
+
+        `is_stuck` sees one function only, so all of them must agree on which single flips gain.
+        """
+        return False
+
+    @optional
+    def expire(self) -> None:
+        """A generation is over, and with it a dynamic landscape's function."""
+
 
 def landscape_kernel(cls: Class) -> Class:
     """`kernel`, with the default methods above. A NamedTuple cannot inherit them."""
@@ -65,6 +78,8 @@ class Landscape(Frozen, ABC):
     tally_size: int = 1
     #: Whether two evaluations of one string can differ.
     noisy: bool = False
+    #: Whether the function changes in every generation.
+    dynamic: bool = False
 
     @property
     def without_values(self) -> str | None:

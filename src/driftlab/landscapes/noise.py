@@ -24,6 +24,10 @@ class PriorNoise(Landscape):
 
     def __init__(self, landscape: Landscape, p: float) -> None:
         instance("landscape", landscape, Landscape, "OneMax(n=100)")
+        if landscape.dynamic:
+            raise TypeError(
+                f"PriorNoise needs a fixed function, and {landscape!r} is dynamic: it changes in every generation"
+            )
         if landscape.noisy or isinstance(landscape, StateModel):
             raise TypeError(f"PriorNoise needs a fixed and finite fitness, which {landscape!r} does not have")
         self.landscape, self.p = landscape, real("p", p, least=0)

@@ -30,6 +30,7 @@ ALGORITHM_COLOURS = {
     "RLS": "green",
     "Metropolis": "purple",
     "(1,λ) EA": "wine",
+    "SA-(1,λ) EA": "wine",
     "(1,λ) RLS": "orange",
     "(μ+1) EA": "olive",
     "FILS": "sky",

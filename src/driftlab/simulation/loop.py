@@ -114,9 +114,13 @@ def _evolve(
     """The hot loop. Returns the sets that were reached, if any."""
     iteration, evaluations, reached = cursor[ITERATION], cursor[EVALUATIONS], 0
     while iteration < horizon and evaluations < last_evaluation:
-        outcome = algorithm.step(landscape, stream)
         evaluations += 1
+        if landscape.renew(stream) and algorithm.weighs_parent():
+            continue  # this evaluation was the parent's
+        outcome = algorithm.step(landscape, stream)
         iteration += outcome != MID_GENERATION
+        if outcome != MID_GENERATION:
+            landscape.expire()
         if outcome == MOVED:
             cursor[MOVED_AT], cursor[EVALUATIONS_AT_MOVE] = iteration, evaluations
             reached = goal.met_by(algorithm.current(), landscape)
