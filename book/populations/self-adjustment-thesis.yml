@@ -1,0 +1,2 @@
+# The scale of Figures 3.2 and 3.3 in Zou's thesis. The size, n = 1000, is already the default.
+long_runs: 100
