@@ -39,29 +39,29 @@ class DynamicBinValKernel(NamedTuple):
         self.shuffle[EXPIRED] = 1
 
     def difference(self, point: Point, flips: Flips) -> float:
-        top, gain = np.uint64(0), 0
+        top, gain = np.uint64(0), 0.0
         for i in range(flips.size):
             rank = nth_word(self.shuffle[KEY], flips.positions[i])
-            gain = 1 - 2 * np.int64(point.bits[flips.positions[i]]) if rank >= top else gain
+            gain = 1.0 - 2.0 * point.bits[flips.positions[i]] if rank >= top else gain
             top = max(top, rank)
-        return float(gain)
+        return gain
 
     def compare_siblings(self, point: Point, first: Flips, second: Flips) -> float:
         flip(self.disagreement, first)
         flip(self.disagreement, second)
-        top, lead = self.heaviest_lead(point, first, 1, np.uint64(0), 0)
-        return float(self.heaviest_lead(point, second, -1, top, lead)[1])
+        top, lead = self.heaviest_lead(point, first, 1, np.uint64(0), 0.0)
+        return self.heaviest_lead(point, second, -1, top, lead)[1]
 
     def heaviest_lead(
-        self, point: Point, flips: Flips, sign: int, top: np.uint64, lead: int
-    ) -> tuple[np.uint64, int]:
+        self, point: Point, flips: Flips, sign: int, top: np.uint64, lead: float
+    ) -> tuple[np.uint64, float]:
         """Let the flips that only this sibling made outrank `top`, and clear their marks."""
         for i in range(flips.size):
             position = flips.positions[i]
             if self.disagreement[position]:
                 self.disagreement[position] = 0
                 rank = nth_word(self.shuffle[KEY], position)
-                lead = sign * (1 - 2 * np.int64(point.bits[position])) if rank >= top else lead
+                lead = sign * (1.0 - 2.0 * point.bits[position]) if rank >= top else lead
                 top = max(top, rank)
         return top, lead
 
