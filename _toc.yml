@@ -37,6 +37,7 @@ parts:
     chapters:
       - file: book/populations/hottopic
       - file: book/populations/family-forests
+      - file: book/populations/self-adjustment
   - caption: Further
     chapters:
       - file: book/further/your-own-conjecture

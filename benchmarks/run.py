@@ -34,6 +34,7 @@ LANDSCAPES = [
     dl.Balance(256),
     dl.Cliff(200, 50),
     dl.Jump(200, 50),
+    dl.Binary(1000),
 ]
 
 

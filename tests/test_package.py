@@ -20,6 +20,7 @@ diffusion diffusion_approximation equal_to fixation_probability generator geneti
 markov_chain mean_of plain plot prediction rank_histories runs_agree runtimes self_check share_of
 stays_bounded sweep trajectories without_hypotheses zeros
 Improvements export_iohanalyzer improvements
+Binary DynamicBinVal SelfAdjustingEA generation_law
 """
 PUBLIC_PLOTS = "PALETTE bound colour exact fixed_target overlay simulated slider style survival use"
 AS_TYPED = [
@@ -32,6 +33,10 @@ AS_TYPED = [
     "SSWM(N=2.5, beta=1, mutation='global')",
     "OneCommaLambdaEA(lam=5, c=2)",
     "Trajectory(mutation=GlobalMutation(c=2), acceptance=MetropolisAcceptance(alpha=0.5))",
+    "SelfAdjustingEA(s=3, F=1.5)",
+    "SelfAdjustingEA(s=0.5, F=2, c=0.8, round_half='down')",
+    "Binary(n=1000)",
+    "DynamicBinVal(n=1000)",
     "FILS()",
     "BILS()",
     "OneCommaLambdaRLS(lam=3)",

@@ -18,6 +18,7 @@ from driftlab.algorithms.local_search import BILS, FILS
 from driftlab.algorithms.mutation import GlobalMutation, LocalMutation
 from driftlab.algorithms.own_parts import CustomAcceptance, FlipCounts
 from driftlab.algorithms.plus import MuPlusOneEA
+from driftlab.algorithms.self_adjusting import SelfAdjustingEA
 from driftlab.algorithms.trajectory import RLS, SSWM, Metropolis, OnePlusOneEA, RandomWalk, Trajectory
 from driftlab.arguments import unknown
 from driftlab.diffusion.approximation import diffusion_approximation
@@ -36,11 +37,14 @@ from driftlab.evidence.exercises import self_check
 from driftlab.evidence.judge import Correction, Part
 from driftlab.evidence.verdicts import Verdict, check
 from driftlab.exact.chain import MarkovChain
+from driftlab.exact.generation import generation_law
 from driftlab.exact.models import markov_chain
 from driftlab.exact.potentials import DriftAnalysis
 from driftlab.landscapes.balance import Balance
+from driftlab.landscapes.binary import Binary
 from driftlab.landscapes.binval import BinVal
 from driftlab.landscapes.custom import Custom
+from driftlab.landscapes.dynamic_binval import DynamicBinVal
 from driftlab.landscapes.hot_topic import HotTopic
 from driftlab.landscapes.leading_ones import LeadingOnes
 from driftlab.landscapes.linear import Linear
@@ -72,11 +76,13 @@ __all__ = [
     "AlwaysAccept",
     "Balance",
     "BinVal",
+    "Binary",
     "Cliff",
     "Correction",
     "Custom",
     "CustomAcceptance",
     "DriftAnalysis",
+    "DynamicBinVal",
     "ElitistAcceptance",
     "FiveState",
     "FixationAcceptance",
@@ -103,6 +109,7 @@ __all__ = [
     "RandomWalk",
     "RankHistory",
     "Runtimes",
+    "SelfAdjustingEA",
     "Table",
     "ThreeState",
     "Trajectories",
@@ -120,6 +127,7 @@ __all__ = [
     "equal_to",
     "export_iohanalyzer",
     "fixation_probability",
+    "generation_law",
     "generator",
     "genetics",
     "improvements",

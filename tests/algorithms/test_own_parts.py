@@ -119,3 +119,8 @@ def test_noise_needs_no_values_and_counts_the_parent():
 def test_impossible_parts_are_refused(typed, error, message):
     with pytest.raises(error, match=message):
         eval(typed, vars(dl))
+
+
+def test_noise_compares_strings_by_their_true_fitness_also_without_values():
+    noisy = dl.PriorNoise(dl.BinVal(2000), 0.5)
+    assert noisy.compare("0" * 1999 + "1", "1" * 1999 + "0") == 1

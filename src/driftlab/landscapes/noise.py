@@ -57,6 +57,9 @@ class PriorNoise(Landscape):
     def evaluate(self, bits: Bits) -> float:
         return self.landscape.evaluate(bits)
 
+    def compare(self, x: Any, y: Any) -> int:
+        return self.landscape.compare(x, y)
+
     def contains(self, name: str, bits: Bits) -> bool:
         return self.landscape.contains(name, bits)
 
