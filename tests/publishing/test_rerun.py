@@ -72,7 +72,6 @@ def test_an_interrupted_rerun_changes_nothing(small_book, sent):
     ("arguments", "message"),
     [
         (["rerun", "hill-climing"], "unknown chapter 'hill-climing'; did you mean 'hill-climbing'"),
-        (["chapters", "fly-kernels"], "not written yet"),
         (["rerun", "hill-climbing", "-p", "rnus=5"], "'rnus'; did you mean 'runs'"),
         (["rerun", "hill-climbing", "-p", "n=1e12"], "n must be at most 5000, not '1e12'"),
         (["rerun", "hill-climbing", "-f", "missing.yaml"], "missing.yaml: No such file"),

@@ -13,7 +13,8 @@ def local_rule(
 ) -> Floats:
     """A linear readout's weights, from zero, with a row for the start and one for each update.
 
-    An update adds `rate` times one example's features times its error. Each epoch takes all examples in a new random order.
+    An update adds `rate` times one example's features times its error. Each epoch takes all examples in
+    a new random order.
     """
     examples, wanted = matrix("features", features).astype(float), vector("targets", targets)
     if len(wanted) != len(examples):

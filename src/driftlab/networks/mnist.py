@@ -35,7 +35,10 @@ def digits(source: str | Path = "") -> Digits:
     elif isinstance(source, str) and source.lower() == "openml":
         from sklearn.datasets import fetch_openml
 
-        images, labels = fetch_openml("mnist_784", version=1, return_X_y=True, as_frame=False)
+        try:
+            images, labels = fetch_openml("mnist_784", version=1, return_X_y=True, as_frame=False)
+        except OSError as error:
+            raise ValueError(f"MNIST from OpenML: {error}; give the path of an mnist.npz instead") from None
         tested = np.arange(len(labels)) >= 60_000
     else:
         return _read(Path(source).expanduser())

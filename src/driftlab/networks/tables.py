@@ -17,7 +17,7 @@ _MEASURED = Path(__file__).parent / "data" / "odour-responses.csv"
 _NAME_COLUMNS = ("", "odor", "odour", "odorant", "name", "id")
 _SUMMARIES = ("total", "sum", "mean", "average")
 
-# Of the pairs of projection neuron and Kenyon cell in the calyx: hemibrain v1.2.1, Scheffer et al., eLife 9:e57443 (2020).
+# Of the pairs of projection neuron and Kenyon cell in the calyx: hemibrain v1.2.1.
 _SHARE_WITH_ONE_SYNAPSE, _MEAN_OF_OTHERS, _DEVIATION_OF_OTHERS = 0.114, 17.1, 9.0
 
 
@@ -45,7 +45,8 @@ def _require_layout(header: Row, rows: list[Row]) -> None:
     if len(receptors) < 2 or len(rows) < 2:
         raise ValueError(
             f"from row {header.position} on it has {len(rows) + 1} row(s) of {len(header.cells)} column(s); expected a "
-            "header and two or more odours, each with its name and two or more responses, between commas, semicolons or tabs"
+            "header and two or more odours, each with its name and two or more responses, "
+            "between commas, semicolons or tabs"
         )
     if len(rows) > MAX_ODOURS:
         raise ValueError(f"it has {len(rows):,} odours, and the limit is {MAX_ODOURS:,}")
@@ -102,7 +103,8 @@ def _read_pairs(path: str | Path) -> dict[int, float]:
             for name, value in zip(least, values, strict=True):
                 if value < least[name] or not value.is_integer():
                     raise ValueError(
-                        f"row {row.position}, column {name!r}: {value:g} is not a whole number of at least {least[name]}"
+                        f"row {row.position}, column {name!r}: "
+                        f"{value:g} is not a whole number of at least {least[name]}"
                     )
             pairs[int(values[0])] += int(values[1])
         if not pairs.total():
