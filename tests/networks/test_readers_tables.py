@@ -22,6 +22,7 @@ def test_the_measured_responses_have_their_published_shape_and_range():
     [
         'odor,Or2a,Or7a\n"2,3-butanedione",1.5,-20\nacetone,0,1200\n',
         "\ufeffOdour;Or2a;Or7a\r\n2,3-butanedione;1,5;\u221220\r\nacetone;0;1.200\r\n",
+        "Or2a;Remarks;Or7a;Odorant\n1.5;checked;-20;2,3-butanedione\n0;;1200;acetone",
         "My recordings\n\n\tOr2a\tOr7a\t\n2,3-butanedione\t+1.50\t-2E+01\t\n\t\t\nacetone\t0\t1,200.0\n",
     ],
 )
@@ -45,6 +46,7 @@ def test_numbers_come_back_under_any_marks(tmp_path_factory, values, marks):
         ("odour,A,B\nx,1,2\ny,,4", "row 3, column 'A': the value is missing"),
         ("odour,A,B\nx,1,2\n\ny,3", "row 4, column 'B': the value is missing"),
         ("odour,A,B\nx,1,NaN\ny,3,4", "row 2, column 'B': 'NaN' is not a number"),
+        ("odour,A,B,C\nx,1,NA,2\ny,3,,4", "row 2, column 'B': 'NA' is not a number"),
         ("odour,A,B\nx,1,1e999\ny,3,4", "row 2, column 'B': '1e999' passes the limit"),
         ("odour;A;B\nx;1;1,234\ny;3;4", "row 2, column 'B': '1,234' is ambiguous"),
         ("odour,A,B\nx,1,2\ny,3,4,5", "row 3 has 4 columns"),

@@ -41,7 +41,7 @@ def survey(
     """
     named = laws if isinstance(laws, Mapping) else {name: name for name in _several(laws)}
     sizes = [integer("m", value, least=1) for value in _several(m)]
-    densities = [real("p", value, above=0) for value in _several(p)]
+    densities = [float(real("p", value, above=0)) for value in _several(p)]
     repeats, root = integer("repeats", repeats, least=1), checked_seed(seed)
     rows = []
     for name, cells, density, repeat in itertools.product(named, sizes, densities, range(repeats)):

@@ -14,7 +14,8 @@ from driftlab.spreadsheets import Header, Row, opened
 MAX_ODOURS = 2000
 
 _MEASURED = Path(__file__).parent / "data" / "odour-responses.csv"
-_NAME_COLUMNS = ("", "odor", "odour", "odorant", "name", "id")
+_ODOUR = ("odor", "odour", "odorant", "name")
+_MISSING = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "nd")
 _SUMMARIES = ("total", "sum", "mean", "average")
 
 # Of the pairs of projection neuron and Kenyon cell in the calyx: hemibrain v1.2.1.
@@ -27,21 +28,32 @@ def odour_responses(path: str | Path = "") -> pd.DataFrame:
     By default it has the responses of 24 receptors to 110 odorants, in spikes per second above the spontaneous rate:
     Hallem and Carlson, Cell 125:143 (2006), as tabulated in the drosolf package.
 
-    :param path: a CSV file with a header of receptors, and the odours' names in its first column.
+    :param path: a CSV file with a header of receptors, and the odours' names in the column `odour`, or in the first.
     """
     with opened(path or _MEASURED, "table of responses") as sheet:
         header, rows = sheet.header, sheet.rows
-        _require_layout(header, rows)
-        receptors = dict(enumerate(header.cells[1:], start=1))
+        label = next((column for column, name in enumerate(header.cells) if name.lower() in _ODOUR), 0)
+        receptors = {
+            column: name
+            for column, name in enumerate(header.cells)
+            if column != label and not _holds_remarks([row.cell(column) for row in rows])
+        }
+        _require_layout(header, rows, label, receptors)
         values = np.array(numbers(sheet, receptors))
         if values.any(axis=1).sum() < 2:
             raise ValueError("at least two odours must have a response other than 0")
-    names = pd.Index([row.cells[0] for row in rows], name="odour")
+    names = pd.Index([row.cell(label) for row in rows], name="odour")
     return pd.DataFrame(values, names, list(receptors.values()))
 
 
-def _require_layout(header: Row, rows: list[Row]) -> None:
-    corner, *receptors = header.cells
+def _holds_remarks(cells: list[str]) -> bool:
+    """Words and no digit. A receptor whose values are all missing is a fault, and must not pass for that."""
+    has_digits = any(character.isdigit() for cell in cells for character in cell)
+    return not has_digits and any(cell.lower() not in _MISSING for cell in cells)
+
+
+def _require_layout(header: Row, rows: list[Row], label: int, receptors: dict[int, str]) -> None:
+    corner = header.cells[label]
     if len(receptors) < 2 or len(rows) < 2:
         raise ValueError(
             f"from row {header.position} on it has {len(rows) + 1} row(s) of {len(header.cells)} column(s); expected a "
@@ -50,20 +62,20 @@ def _require_layout(header: Row, rows: list[Row]) -> None:
         )
     if len(rows) > MAX_ODOURS:
         raise ValueError(f"it has {len(rows):,} odours, and the limit is {MAX_ODOURS:,}")
-    if 2 * sum(map(looks_numeric, receptors)) >= len(receptors):
+    if 2 * sum(map(looks_numeric, receptors.values())) >= len(receptors):
         raise ValueError(
             f"row {header.position} has numbers, but no header above it names all of its {len(header.cells)} columns"
         )
-    if "" in receptors:
-        raise ValueError(f"row {header.position}: column {receptors.index('') + 2} has no name")
-    if corner.lower() not in _NAME_COLUMNS and all(looks_numeric(row.cells[0]) for row in rows):
+    if corner.lower() not in ("", "id", *_ODOUR) and all(looks_numeric(row.cell(label)) for row in rows):
         raise ValueError(f"column {quoted(corner)} has numbers, but the first column must name the odours")
-    for name in receptors:
+    for column, name in receptors.items():
+        if not name:
+            raise ValueError(f"row {header.position}: column {column + 1} has no name")
         if name.lower() in _SUMMARIES:
             raise ValueError(f"column {quoted(name)} is not a receptor; remove it")
     for row in rows:
-        if row.cells[0].lower().rstrip(":") in _SUMMARIES:
-            raise ValueError(f"row {row.position}, {quoted(row.cells[0])}, is not an odour; remove it")
+        if row.cell(label).lower().rstrip(":") in _SUMMARIES:
+            raise ValueError(f"row {row.position}, {quoted(row.cell(label))}, is not an odour; remove it")
 
 
 def synapse_counts(path: str | Path = "") -> dict[int, float]:
