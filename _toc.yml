@@ -38,6 +38,10 @@ parts:
       - file: book/populations/hottopic
       - file: book/populations/family-forests
       - file: book/populations/self-adjustment
+  - caption: The fly's nose
+    chapters:
+      - file: book/fly/fly-kernels
+      - file: book/fly/fly-learning
   - caption: Further
     chapters:
       - file: book/further/your-own-conjecture
@@ -60,6 +64,7 @@ parts:
       - file: book/manual/chains
       - file: book/manual/genetics
       - file: book/manual/diffusion
+      - file: book/manual/networks
       - file: book/manual/sweeps
       - file: book/manual/export
       - file: book/manual/verdicts

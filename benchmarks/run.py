@@ -15,6 +15,7 @@ from typing import Any
 
 import genetics
 import hot_topic
+import network_features
 import numpy as np
 import sde_sampling
 from measuring import Figure, baseline, in_turn, seconds
@@ -166,6 +167,13 @@ def wright_fisher() -> Iterator[Figure]:
     yield Figure("10^6 over 100", np.median(large / small), "x", at_most=1)
 
 
+def networks() -> Iterator[Figure]:
+    ours, bare = in_turn(*(partial(seconds, work) for work in network_features.contestants()), repeats=5)
+    yield Figure("SparseDaleFeatures: 60,000 digits into 2000 features", np.median(ours), "s")
+    yield Figure("The same over the bare product and ReLU", np.median(ours / bare), "x", at_most=1.5)
+    yield Figure("Peak memory of the whole process", network_features.peak_gigabytes(), "GB", at_most=2)
+
+
 SECTIONS = [
     against_c,
     sampling,
@@ -176,6 +184,7 @@ SECTIONS = [
     landscapes,
     diffusion,
     wright_fisher,
+    networks,
 ]
 
 

@@ -14,10 +14,10 @@ PUBLIC = """
 AlwaysAccept BILS Balance BinVal Cliff Correction Custom CustomAcceptance DriftAnalysis ElitistAcceptance
 FILS FiveState FixationAcceptance FlipCounts GlobalMutation HeavyTailedMutation HotTopic Jump LeadingOnes
 Linear LocalMutation LongPath MarkovChain Metropolis MetropolisAcceptance MuPlusOneEA OneCommaLambdaEA
-OneCommaLambdaRLS OneMax OnePlusOneEA Part PriorNoise RLS RandomWalk RankHistory Runtimes SSWM Table
-ThreeState Trajectories Trajectory Unitation Valley ValleyPath Verdict at_least at_most catalogue check
+OneCommaLambdaRLS OneMax OnePlusOneEA Part PriorNoise RLS RandomWalk RankHistory Runtimes SSWM
+SparseDaleFeatures Table ThreeState Trajectories Trajectory Unitation Valley ValleyPath Verdict at_least at_most catalogue check
 diffusion diffusion_approximation equal_to fixation_probability generator genetics log_fixation_probability
-markov_chain mean_of plain plot prediction rank_histories runs_agree runtimes self_check share_of
+markov_chain mean_of networks plain plot prediction rank_histories runs_agree runtimes self_check share_of
 stays_bounded sweep trajectories without_hypotheses zeros
 Improvements export_iohanalyzer improvements
 Binary DynamicBinVal SelfAdjustingEA generation_law
@@ -92,7 +92,7 @@ def test_a_landscape_keeps_its_own_copy_of_an_array():
 def test_a_simulation_imports_no_heavy_library():
     script = "import sys, driftlab as dl; dl.runtimes(dl.RLS(), dl.OneMax(5)).mean(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"pandas", "matplotlib", "seaborn", "scipy.stats", "sphinx"} & set(loaded)
+    assert not {"pandas", "matplotlib", "seaborn", "scipy.stats", "sklearn", "sphinx"} & set(loaded)
 
 
 def test_a_misspelt_name_is_offered_the_nearest():

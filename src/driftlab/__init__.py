@@ -1,8 +1,7 @@
 """Simulate an evolutionary algorithm, solve its Markov chain, and judge a bound against both."""
 
 import importlib
-from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from driftlab import diffusion, genetics
 from driftlab.algorithms import plain
@@ -66,7 +65,8 @@ from driftlab.theory.fixation import fixation_probability, log_fixation_probabil
 from driftlab.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from driftlab import plot
+    from driftlab import networks, plot
+    from driftlab.networks.transformer import SparseDaleFeatures
 
 __all__ = [
     "BILS",
@@ -110,6 +110,7 @@ __all__ = [
     "RankHistory",
     "Runtimes",
     "SelfAdjustingEA",
+    "SparseDaleFeatures",
     "Table",
     "ThreeState",
     "Trajectories",
@@ -134,6 +135,7 @@ __all__ = [
     "log_fixation_probability",
     "markov_chain",
     "mean_of",
+    "networks",
     "plain",
     "plot",
     "prediction",
@@ -150,7 +152,10 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
-    if name == "plot":  # seaborn takes seconds to import, and a simulation does not need it
-        return importlib.import_module("driftlab.plot")
+def __getattr__(name: str) -> Any:
+    # seaborn, pandas and scikit-learn take seconds to import, and a simulation does not need them.
+    if name in ("networks", "plot"):
+        return importlib.import_module(f"driftlab.{name}")
+    if name == "SparseDaleFeatures":
+        return importlib.import_module("driftlab.networks.transformer").SparseDaleFeatures
     raise AttributeError(unknown("name in driftlab", name, __all__))

@@ -28,7 +28,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without reference counting, which costs up to 70% in the loop. So compiled code cannot allocate.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINED = {**_OPTIONS, "forceinline": True}
-_NEVER_COMPILED = ("cli.py", "publishing", "plot", "evidence", "sweeps", "__init__.py")
+_NEVER_COMPILED = ("cli.py", "publishing", "plot", "evidence", "sweeps", "networks", "__init__.py")
 _IMPORTED_SOURCES = source_fingerprint(ignoring=_NEVER_COMPILED)
 _CACHE_LINE_PAIR = 128
 _lock = threading.Lock()
