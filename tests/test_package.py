@@ -11,16 +11,15 @@ import driftlab as dl
 from driftlab.publishing.chapters import book_root
 
 PUBLIC = """
-AlwaysAccept BILS Balance BinVal Cliff Correction Custom CustomAcceptance DriftAnalysis ElitistAcceptance
-FILS FiveState FixationAcceptance FlipCounts GlobalMutation HeavyTailedMutation HotTopic Jump LeadingOnes
-Linear LocalMutation LongPath MarkovChain Metropolis MetropolisAcceptance MuPlusOneEA OneCommaLambdaEA
-OneCommaLambdaRLS OneMax OnePlusOneEA Part PriorNoise RLS RandomWalk RankHistory Runtimes SSWM
-SparseDaleFeatures Table ThreeState Trajectories Trajectory Unitation Valley ValleyPath Verdict at_least at_most catalogue check
-diffusion diffusion_approximation equal_to fixation_probability generator genetics log_fixation_probability
-markov_chain mean_of networks plain plot prediction rank_histories runs_agree runtimes self_check share_of
-stays_bounded sweep trajectories without_hypotheses zeros
-Improvements export_iohanalyzer improvements
-Binary DynamicBinVal SelfAdjustingEA generation_law
+AlwaysAccept BILS Balance BinVal Binary Cliff Correction Custom CustomAcceptance DriftAnalysis DynamicBinVal
+ElitistAcceptance FILS FiveState FixationAcceptance FlipCounts GlobalMutation HeavyTailedMutation HotTopic
+Improvements Jump LeadingOnes Linear LocalMutation LongPath MarkovChain Metropolis MetropolisAcceptance
+MuPlusOneEA OneCommaLambdaEA OneCommaLambdaRLS OneMax OnePlusOneEA Part PriorNoise RLS RandomWalk RankHistory
+Runtimes SSWM SelfAdjustingEA SparseDaleFeatures Table ThreeState Trajectories Trajectory Unitation Valley
+ValleyPath Verdict at_least at_most catalogue check diffusion diffusion_approximation equal_to
+export_iohanalyzer fixation_probability generation_law generator genetics improvements
+log_fixation_probability markov_chain mean_of networks plain plot prediction rank_histories runs_agree
+runtimes self_check share_of stays_bounded sweep trajectories without_hypotheses zeros
 """
 PUBLIC_PLOTS = "PALETTE bound colour exact fixed_target overlay simulated slider style survival use"
 AS_TYPED = [

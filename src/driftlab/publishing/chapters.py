@@ -9,7 +9,6 @@ from typing import Any
 import yaml
 
 from driftlab.arguments import unknown
-from driftlab.evidence.catalogue import catalogue
 from driftlab.fingerprint import PACKAGE
 from driftlab.publishing.parameters import Parameter, declared_parameters
 
@@ -73,6 +72,4 @@ def find_chapter(name: str) -> Chapter:
     written = chapters()
     if name in written:
         return written[name]
-    if any(statement.chapter == name for statement in catalogue()):
-        raise ValueError(f"the chapter {name!r} is not written yet. The chapters are {', '.join(written)}.")
     raise ValueError(unknown("chapter", name, written))

@@ -65,7 +65,7 @@ def describe_arguments(
 
 
 def _require_hashed(read: Any, seen: set[int]) -> None:
-    """A function's digest knows a class or a `numba.vectorize`d helper by its address, which no other process shares."""
+    """A function's digest knows a class or a `numba.vectorize`d helper only by its address in memory."""
     home = read.__name__ if isinstance(read, types.ModuleType) else getattr(read, "__module__", None) or ""
     if id(read) in seen or isinstance(read, np.ufunc) or home.partition(".")[0] in LIBRARIES:
         return
