@@ -19,7 +19,7 @@ TOC = yaml.safe_load((book_root() / "_toc.yml").read_bytes())
 PAGES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
 PROSE = """() => {
     const article = document.querySelector("article").cloneNode(true);
-    article.querySelectorAll("pre, code, style, script, mjx-container").forEach(node => node.remove());
+    article.querySelectorAll("pre, code, .sig, style, script, mjx-container").forEach(node => node.remove());
     return article.textContent;
 }"""
 RAW_MARKUP = r".{0,30}(?:\\[A-Za-z(\[]|\$|\{[a-z:]+\}`|:::|\*\*).{0,30}"
@@ -72,6 +72,7 @@ def test_search_finds_a_chapter(visit):
 
 def test_a_solution_is_folded_until_it_is_clicked(visit):
     solution = visit(page_of(chapters()["drift-analysis"])).locator(".solution").first
+    assert "Exercise 1" in solution.inner_text().split("\n")[0]  # as in the lab
     text = solution.locator("section p, .solution-content p").first
     height = solution.bounding_box()["height"]
     assert height < 70

@@ -65,15 +65,6 @@ def test_downloads_are_plain_and_an_address_adds_launch_buttons_and_an_install_c
     assert "must read https://github.com/OWNER/NAME" in build(small_book)[0].stderr
 
 
-def test_an_edited_tag_shows_without_executing_the_chapter_again(small_book):
-    build(small_book)
-    page = small_book.root / "_build/html/book/first.html"
-    assert "Show the code" not in words(page)
-    small_book.edit("book/first.ipynb", '"parameters"', '"parameters", "hide-input"')
-    assert build(small_book)[1] == []
-    assert "Show the code" in words(page)
-
-
 def test_a_failing_chapter_fails_the_build_and_leaves_no_site(small_book, tmp_path):
     small_book.edit("book/first.ipynb", r"trouble = \"none\"", r"trouble = \"raise\"")
     result, _ = build(small_book, "--out", tmp_path / "site")

@@ -8,6 +8,7 @@ from docutils import nodes
 from jupyter_cache import get_cache
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.nodes import make_refnode
@@ -128,6 +129,18 @@ def fill_summaries(app: Sphinx, doctree: nodes.document, page: str) -> None:
         )
 
 
+class NumbersByPage(SphinxPostTransform):
+    """Each page counts its figures and exercises from 1, as its lab and its slides do."""
+
+    default_priority = 1  # before references take their numbers
+
+    def run(self, **_: Any) -> None:
+        for kinds in self.env.toc_fignumbers.values():
+            for numbers in kinds.values():
+                for place, anchor in enumerate(sorted(numbers, key=numbers.__getitem__), start=1):
+                    numbers[anchor] = (place,)
+
+
 def keep_punctuation_with_formulas(app: Sphinx, doctree: nodes.document, page: str) -> None:
     """A browser may break the line after any formula, and leave a full stop on a line of its own."""
     for formula in list(doctree.findall(nodes.math)):
@@ -150,6 +163,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("statement", StatementBox)
     app.add_directive("chapter-figure", ChapterFigure)
     app.add_node(Summary)
+    app.add_post_transform(NumbersByPage)
     app.add_post_transform(printing.OutputsInPrint)
     for name in SUMMARIES:
         app.add_directive(name, SummaryDirective)
