@@ -35,6 +35,8 @@ def list_chapters(chapter: Annotated[str | None, typer.Argument(metavar="[CHAPTE
     width = max(len(left) for left, _ in rows)
     for left, right in rows:
         typer.echo(f"{left:{width}}  {right}")
+    for path in find_chapter(chapter).parameter_files if chapter else []:
+        typer.echo(f"# For the thesis' own scale: -f {path}")
 
 
 @app.command("rerun")

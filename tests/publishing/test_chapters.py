@@ -29,7 +29,7 @@ def test_parameters_have_comments_and_ranges_that_admit_their_defaults(chapter):
         assert parameter.comment
         assert RANGE.search(parameter.comment) or isinstance(entries[0], str | bool)
         assert parameter.read(",".join(map(str, entries))) == parameter.default
-    for path in chapter.path.parent.glob(f"{chapter.name}*.y*ml"):
+    for path in chapter.parameter_files:
         assert read_parameter_file(path, chapter.parameters)
 
 

@@ -106,6 +106,11 @@ def test_the_wheel_ships_the_book_and_reruns_from_any_folder(tmp_path):
     assert str(tmp_path) in run("-c", "from driftlab.publishing.chapters import *; print(book_root())")
     assert [line.split()[0] for line in run("-m", "driftlab", "chapters").splitlines()] == list(chapters())
     assert "seed = 1" in run("-m", "driftlab", "chapters", "hill-climbing")
+    assert f"-f {tmp_path}" in run("-m", "driftlab", "chapters", "hottopic")
+    run("-m", "driftlab", "course", "--out", "course", "--chapters", "first-experiment")
+    assert "<h1>A first experiment</h1>" in (elsewhere / "course/slides/first-experiment.html").read_text(
+        "utf-8"
+    )
     run(
         "-m",
         "driftlab",

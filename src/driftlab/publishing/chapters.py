@@ -53,6 +53,10 @@ class Chapter:
     def parameters(self) -> dict[str, Parameter]:
         return declared_parameters(self.read())
 
+    @property
+    def parameter_files(self) -> list[Path]:
+        return sorted(self.path.parent.glob(f"{self.name}-thesis*.y*ml"))
+
 
 def chapters() -> dict[str, Chapter]:
     """The notebooks of the table of contents, in its order."""
