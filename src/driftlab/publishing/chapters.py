@@ -55,7 +55,7 @@ class Chapter:
 
     @property
     def parameter_files(self) -> list[Path]:
-        return sorted(self.path.parent.glob(f"{self.name}-thesis*.y*ml"))
+        return sorted(self.path.parent.glob(f"{self.name}-thesis*.yml"))
 
 
 def chapters() -> dict[str, Chapter]:
