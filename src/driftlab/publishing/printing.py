@@ -45,6 +45,9 @@ class OutputsInPrint(SphinxPostTransform):
                 bundle.replace_self(_card(page.select_one(".verdict-card")))
             elif page.table:
                 bundle.replace_self(_table(page.table))
+        for box in list(self.document.findall(nodes.admonition)):
+            if "statement" in box["classes"] and box["ids"]:  # LaTeX gets no label from the box itself
+                box.parent.insert(box.parent.index(box), nodes.target(ids=box["ids"]))
         for part in list(self.document.findall(nodes.container)):
             if part.get("nb_element") == "cell_code_source" and "tag_hide-input" in part.parent["classes"]:
                 part.parent.remove(part)
