@@ -1,6 +1,8 @@
 import json
 import re
 
+import nbformat
+
 
 def build(book, *options, **environment):
     """The result, and which chapters were executed."""
@@ -63,6 +65,22 @@ def test_downloads_are_plain_and_an_address_adds_launch_buttons_and_an_install_c
 
     small_book.edit("_config.yml", "fork.git", "fork; echo")
     assert "must read https://github.com/OWNER/NAME" in build(small_book)[0].stderr
+
+
+def test_the_source_for_print_has_cards_tables_and_labels_but_no_folded_code(small_book):
+    path = small_book.root / "book/first.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    table = "import pandas\npandas.DataFrame({('top', 'left'): ['50%'], ('top', 'right'): [2]})"
+    notebook.cells.append(nbformat.v4.new_code_cell(table, metadata={"tags": ["hide-input"]}))
+    nbformat.write(notebook, path)
+    script = "from driftlab.publishing.build import build_latex; build_latex(None)"
+    assert small_book.python("-c", script).returncode == 0
+    source = (small_book.root / "_build/latex/driftlab.tex").read_text(encoding="utf-8")
+    assert re.search(r"\{Theorem 2.10 \(Pérez Heredia\): .*holds", source)
+    assert r"\label{\detokenize{book/first:perez-theorem-2-10}}" in source
+    assert re.search(r"top left.*right.*50\\%", source, re.DOTALL)
+    assert "pandas" not in source
+    assert "needs latexmk and xelatex" in build(small_book, "--pdf", PATH="")[0].stderr
 
 
 def test_a_failing_chapter_fails_the_build_and_leaves_no_site(small_book, tmp_path):

@@ -60,12 +60,16 @@ def build_site(out: Path | None) -> Path:
     return site if out is None else shutil.copytree(site, out, dirs_exist_ok=True)
 
 
+def build_latex(out: Path | None) -> Path:
+    return _build(out, "latex", printing.latex_settings())
+
+
 def build_pdf(out: Path | None) -> Path:
     if missing := [program for program in ("latexmk", "xelatex") if not shutil.which(program)]:
         raise PublishingError(
             f"a PDF needs {' and '.join(missing)}, as in TeX Live; see Install in the manual"
         )
-    folder = _build(out, "latex", printing.latex_settings())
+    folder = build_latex(out)
     command = ["latexmk", "-pdf", "-interaction=nonstopmode", "-halt-on-error", "driftlab.tex"]
     if subprocess.run(command, cwd=folder, capture_output=True).returncode:
         raise PublishingError(f"LaTeX failed; see the end of {folder / 'driftlab.log'}")

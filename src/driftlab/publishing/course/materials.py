@@ -91,7 +91,7 @@ def _require_room(targets: list[Path], force: bool) -> None:
     if taken and force:
         raise ValueError(f"{taken[0]} is a folder, where the course needs a file")
     if taken:
-        others = f", and so do {len(taken) - 1} more of the course's files" if len(taken) > 1 else ""
+        others = f" (and {len(taken) - 1} more)" if len(taken) > 1 else ""
         raise ValueError(f"{taken[0]} exists{others}; choose another --out, or overwrite with --force")
 
 
