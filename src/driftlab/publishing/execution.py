@@ -1,7 +1,6 @@
 """Executing many notebooks, a few at a time."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from multiprocessing import TimeoutError
 from multiprocessing.pool import ThreadPool
@@ -21,7 +20,10 @@ MAX_KERNELS = 4
 
 
 def execute_all(notebooks: Mapping[str, Notebook]) -> Iterator[tuple[str, Notebook]]:
-    """Yield each name with its executed notebook, as it finishes. The names are for error messages."""
+    """Yield each name with its executed notebook, as it finishes. The names are for error messages.
+
+    They run in the current folder, where a parameter that names a file is looked up.
+    """
     kernels = min(len(notebooks), os.cpu_count() or 1, MAX_KERNELS)
     if not kernels:
         return
@@ -42,13 +44,11 @@ def execute_all(notebooks: Mapping[str, Notebook]) -> Iterator[tuple[str, Notebo
 def _execute(job: tuple[str, Notebook]) -> tuple[str, Notebook]:
     name, notebook = job
     readable = nbformat.v4.to_notebook_json(notebook)
-    with tempfile.TemporaryDirectory() as folder:  # an installed book may be read-only
-        client = NotebookClient(readable, record_timing=False, shutdown_kernel="immediate")
-        try:
-            return name, client.execute(cwd=folder)
-        except CellExecutionError as error:
-            cell = max(cell.get("execution_count") or 0 for cell in readable.cells)
-            cause = f"{error.evalue} ({error.ename} in code cell {cell})"
-        except DeadKernelError:
-            cause = "its Python process died, perhaps for lack of memory"
+    try:
+        return name, NotebookClient(readable, record_timing=False, shutdown_kernel="immediate").execute()
+    except CellExecutionError as error:
+        cell = max(cell.get("execution_count") or 0 for cell in readable.cells)
+        cause = f"{error.evalue} ({error.ename} in code cell {cell})"
+    except DeadKernelError:
+        cause = "its Python process died, perhaps for lack of memory"
     raise PublishingError(f"{name} failed: {cause}")
