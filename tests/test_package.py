@@ -21,7 +21,10 @@ export_iohanalyzer fixation_probability generation_law generator genetics improv
 log_fixation_probability markov_chain mean_of networks plain plot prediction rank_histories runs_agree
 runtimes self_check share_of stays_bounded sweep trajectories without_hypotheses zeros
 """
-PUBLIC_PLOTS = "PALETTE bound colour exact fixed_target overlay simulated slider style survival use"
+PUBLIC_PLOTS = """
+PALETTE band bound by_law colour exact fixed_target mean_runtimes overlay shared_legend simulated slider style
+survival use
+"""
 AS_TYPED = [
     "RandomWalk()",
     "RLS()",

@@ -73,3 +73,15 @@ def test_comma_selection_on_binval_past_floats_has_the_law_of_its_twin():
     comma = dl.OneCommaLambdaEA(4, c=10)
     paths = dl.trajectories(comma, binval, times=[2], start=first, runs=30_000, observe=["bits"], seed=1)
     assert_same_law(plain, [bits[-5:].tobytes() for bits in paths["bits"][:, 0]])
+
+
+@pytest.mark.parametrize(("strength", "beta"), [(0, 1), (3, 0.5), (7.5, 0.01)])
+def test_strength_is_the_log_odds_of_a_gain_against_a_loss(strength, beta):
+    gain, loss = dl.SSWM.with_strength(strength, beta).acceptance.probability([1, -1])
+    assert np.log(gain / loss) == pytest.approx(strength)
+
+
+@pytest.mark.parametrize(("strength", "beta", "named"), [(-1, 1, "strength"), (1, 0, "beta")])
+def test_an_impossible_strength_is_refused_by_name(strength, beta, named):
+    with pytest.raises(ValueError, match=f"^{named} must be"):
+        dl.SSWM.with_strength(strength, beta)

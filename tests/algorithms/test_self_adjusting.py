@@ -2,9 +2,6 @@
 
 import itertools
 import math
-import signal
-import subprocess
-import sys
 from collections import Counter
 from fractions import Fraction
 
@@ -123,21 +120,6 @@ def test_a_lambda_that_runs_away_stops_at_max_evaluations(s, F, generations):
     assert list(runs.status) == ["budget"] * 3
     assert list(runs.evaluations) == [10**5] * 3
     assert list(runs.iterations) == [generations] * 3
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ctrl_c_stops_a_lambda_that_runs_away():
-    script = (
-        "import os, signal; signal.signal(2, signal.default_int_handler); os.environ['DRIFTLAB_PROGRESS'] = '1';"
-        "import driftlab as dl; dl.trajectories(dl.SelfAdjustingEA(1, 1e30), dl.OneMax(50), times=[1000])"
-    )
-    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as process:
-        try:
-            assert b"runs of" in process.stderr.read(20)  # the bar shows that it is under way
-            process.send_signal(signal.SIGINT)
-            assert b"KeyboardInterrupt" in process.communicate(timeout=120)[1]
-        finally:
-            process.kill()
 
 
 @given(s=st.floats(0.01, 1000), chance=st.floats(1e-9, 0.99))

@@ -123,3 +123,35 @@ def test_laws_moments_and_drift_meet_matrix_products(times):
 def test_what_is_no_chain_is_refused(matrix, options, message):
     with pytest.raises(ValueError, match=message):
         dl.MarkovChain(matrix, **options)
+
+
+@given(st.lists(st.tuples(st.floats(0.01, 0.5), st.floats(0, 0.5)), min_size=1, max_size=12))
+def test_a_walk_on_a_line_takes_the_time_of_the_ladder_recurrence(gaps):
+    up, down = np.transpose(gaps)
+    crossing, total = 0, 0
+    for forward, back in zip(up, [0, *down], strict=False):
+        crossing = (1 + back * crossing) / forward
+        total += crossing
+    walk = dl.MarkovChain.on_line(up, down, until=len(gaps))
+    assert walk.expected_runtime(start=0) == pytest.approx(total, rel=1e-9)
+
+
+def test_a_line_takes_one_number_for_all_gaps():
+    assert dl.MarkovChain.on_line([0.5, 0.25]).expected_runtime(start=0) == pytest.approx(6)
+    assert dl.MarkovChain.on_line(0, [0.5, 0.25]).expected_runtime(start=2) == pytest.approx(6)
+
+
+@pytest.mark.parametrize(
+    ("up", "down", "message"),
+    [
+        (0.5, 0.5, "flat lists"),
+        ([], 0, "flat lists"),
+        ([0.5, 0.5], [0.1], r"shapes are \(2,\) and \(1,\)"),
+        ([[0.5]], 0, "flat lists"),
+        ([0.5, 0.7], [0.4, 0], "leaving state 1 add up to 1.1"),
+        ([0.5, -0.1], 0, "negative entry -0.1 in row 1"),
+    ],
+)
+def test_a_line_with_impossible_chances_is_refused(up, down, message):
+    with pytest.raises(ValueError, match=message):
+        dl.MarkovChain.on_line(up, down)

@@ -6,12 +6,6 @@ from scipy.stats import binomtest
 import driftlab as dl
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def legend(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
 

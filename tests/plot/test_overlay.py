@@ -8,12 +8,6 @@ import driftlab as dl
 BOTH = {"methods": ["simulate", "exact"], "seed": 1}
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def lines(ax):
     return {line.get_label(): line for line in ax.lines}
 

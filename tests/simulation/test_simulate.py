@@ -168,9 +168,16 @@ def test_memory_does_not_grow_with_iterations_or_lambda():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-@pytest.mark.parametrize("algorithm", ["dl.RandomWalk()", "dl.OneCommaLambdaEA(10**15)"])
-def test_ctrl_c_stops_an_endless_run(algorithm):
-    script = f"import driftlab as dl; dl.runtimes({algorithm}, dl.OneMax(500), budget=10**18)"
+@pytest.mark.parametrize(
+    "call",
+    [
+        "runtimes(dl.RandomWalk(), dl.OneMax(500), budget=10**18)",
+        "runtimes(dl.OneCommaLambdaEA(10**15), dl.OneMax(500), budget=10**18)",
+        "trajectories(dl.SelfAdjustingEA(1, 1e30), dl.OneMax(50), times=[1000])",  # λ runs away
+    ],
+)
+def test_ctrl_c_stops_an_endless_run(call):
+    script = f"import driftlab as dl; dl.{call}"
     prelude = "import os, signal; signal.signal(2, signal.default_int_handler); os.environ['DRIFTLAB_PROGRESS'] = '1'"
     with subprocess.Popen([sys.executable, "-c", f"{prelude}; {script}"], stderr=subprocess.PIPE) as process:
         try:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any, Protocol
+from typing import Any, NoReturn, Protocol
 
 from driftlab.arguments import instance
 from driftlab.compiling import optional
@@ -74,6 +74,25 @@ class Algorithm(Frozen, ABC):
     @abstractmethod
     def one_step_law(self, space: StateSpace) -> Moves:
         """The transition probabilities of one iteration, self-loops included."""
+
+
+class SimulatedOnly(Algorithm):
+    """An algorithm whose state is more than a search point, so that it has no exact chain."""
+
+    #: Completes "... has no exact chain, since".
+    _why_no_chain: str
+
+    def longest_jump(self, n: int) -> int:
+        self._refuse_chain()
+
+    def one_step_law(self, space: StateSpace) -> Moves:
+        self._refuse_chain()
+
+    def _refuse_chain(self) -> NoReturn:
+        raise TypeError(
+            f"{self!r} has no exact chain, since {self._why_no_chain}; "
+            "simulate it with runtimes() or trajectories() instead"
+        )
 
 
 def require_model(algorithm: Algorithm, landscape: Landscape) -> None:

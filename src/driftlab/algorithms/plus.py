@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.algorithms.base import MOVED, STAYED, Algorithm
+from driftlab.algorithms.base import MOVED, STAYED, SimulatedOnly
 from driftlab.algorithms.genomes import Genomes, Order, bytes_per_slot, genomes, order
 from driftlab.algorithms.mutation import GlobalMutation, MutationKernel
 from driftlab.arguments import Floats, Integers, fits_in_memory, integer
 from driftlab.compiling import kernel, scratch
 from driftlab.landscapes.base import Landscape, LandscapeKernel
 from driftlab.landscapes.points import Point
-from driftlab.landscapes.spaces import Moves, StateSpace
 from driftlab.landscapes.starts import Start
 from driftlab.streams import Stream
 
@@ -149,7 +148,7 @@ class PlusKernel(NamedTuple):
         return self.last_round[observable]
 
 
-class MuPlusOneEA(Algorithm):
+class MuPlusOneEA(SimulatedOnly):
     """Keep `mu` strings. Mutate a uniform one at rate c/n, add the offspring, and remove a uniform one of the worst.
 
     Each member is drawn from `start` by itself. A run's current point is the youngest of the fittest members.
@@ -161,6 +160,7 @@ class MuPlusOneEA(Algorithm):
 
     label = "(μ+1) EA"
     observables = ("parent", "removed", "flips", "offspring_fitness")
+    _why_no_chain = "its state is a whole population"
 
     def __init__(self, mu: int, c: float = 1) -> None:
         self.mu = integer("mu", mu, least=1)
@@ -188,16 +188,4 @@ class MuPlusOneEA(Algorithm):
             scratch(self.mu, np.int64),
             scratch(3, np.int64),
             scratch(len(self.observables), np.float64),
-        )
-
-    def longest_jump(self, n: int) -> int:
-        raise self._without_chain()
-
-    def one_step_law(self, space: StateSpace) -> Moves:
-        raise self._without_chain()
-
-    def _without_chain(self) -> TypeError:
-        return TypeError(
-            f"{self!r} has no exact chain, since its state is a whole population; "
-            "simulate it with runtimes() or trajectories() instead"
         )

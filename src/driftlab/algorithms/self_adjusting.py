@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftlab.algorithms.base import MID_GENERATION, Algorithm
+from driftlab.algorithms.base import MID_GENERATION, SimulatedOnly
 from driftlab.algorithms.comma import BORN, CommaKernel, OneCommaLambdaEA
 from driftlab.arguments import MAX_COUNT, Floats, Integers, choice, numeric, quoted, real
 from driftlab.compiling import kernel, scratch
 from driftlab.landscapes.base import Landscape, LandscapeKernel
 from driftlab.landscapes.points import Point
-from driftlab.landscapes.spaces import Moves, StateSpace
 from driftlab.landscapes.starts import Start
 from driftlab.streams import Stream
 
@@ -74,7 +73,7 @@ class SelfAdjustingKernel(NamedTuple):
         return self.real_lambda() if observable == 0 else float(self.dial[BROOD_SIZE])
 
 
-class SelfAdjustingEA(Algorithm):
+class SelfAdjustingEA(SimulatedOnly):
     """The (1,λ) EA from λ = 1. A fitter offspring divides λ by `F`, but not below 1; else it grows by F^(1/s).
 
     So λ rests where one generation in s + 1 succeeds. A generation has the whole number of offspring nearest
@@ -87,6 +86,7 @@ class SelfAdjustingEA(Algorithm):
 
     label = "SA-(1,λ) EA"
     observables = ("lam", "offspring")
+    _why_no_chain = "its state includes λ, which has no bound (generation_law() solves one generation)"
 
     def __init__(self, s: float, F: float, c: float = 1, *, round_half: str = "up") -> None:
         self.s, self.F = real("s", s, above=0), real("F", F, above=1)
@@ -120,16 +120,4 @@ class SelfAdjustingEA(Algorithm):
             *divmod(s.denominator, s.numerator),
             self.round_half == "up",
             scratch(3, np.int64),
-        )
-
-    def longest_jump(self, n: int) -> int:
-        raise self._without_chain()
-
-    def one_step_law(self, space: StateSpace) -> Moves:
-        raise self._without_chain()
-
-    def _without_chain(self) -> TypeError:
-        return TypeError(
-            f"{self!r} has no exact chain, since its state includes λ, which has no bound; "
-            "simulate it with runtimes() or trajectories() instead, or see generation_law()"
         )

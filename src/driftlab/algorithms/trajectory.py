@@ -15,7 +15,7 @@ from driftlab.algorithms.acceptance import (
 from driftlab.algorithms.base import MOVED, STAYED, Algorithm
 from driftlab.algorithms.mutation import GlobalMutation, LocalMutation, Mutation, MutationKernel
 from driftlab.algorithms.noisy import log_noisy_acceptance, noisy_kernel
-from driftlab.arguments import choice, instance
+from driftlab.arguments import choice, instance, real
 from driftlab.compiling import kernel
 from driftlab.landscapes.base import Landscape, LandscapeKernel
 from driftlab.landscapes.noise import PriorNoise
@@ -161,6 +161,12 @@ class SSWM(Trajectory):
         acceptance = FixationAcceptance(N, beta)
         super().__init__(LocalMutation() if mutation == "local" else GlobalMutation(), acceptance)
         self.N, self.beta = acceptance.N, acceptance.beta
+
+    @classmethod
+    def with_strength(cls, strength: float, beta: float, mutation: str = "local") -> "SSWM":
+        """The population with 2 (N - 1) beta = `strength`: a gain of 1 fixes e^strength times as often as a loss."""
+        surplus = real("strength", strength, least=0) / (2 * real("beta", beta, above=0))
+        return cls(1 + surplus, beta, mutation)
 
     def _arguments(self) -> dict[str, Any]:
         return {"N": self.N, "beta": self.beta, "mutation": self._kind}

@@ -20,7 +20,7 @@ from driftlab.arguments import (
     vector,
 )
 from driftlab.exact.evolution import MAX_SQUARED_STATES, laws_at
-from driftlab.exact.matrices import read_matrix
+from driftlab.exact.matrices import line_matrix, read_matrix
 from driftlab.exact.mixing import solve_mixing
 from driftlab.exact.potentials import DriftAnalysis, analyse
 from driftlab.exact.sampling import sample_hitting_times
@@ -67,6 +67,14 @@ class MarkovChain:
         self._until = until
         if until is not None:
             self._view.goal(until)
+
+    @staticmethod
+    def on_line(up: ArrayLike, down: ArrayLike = 0, **options: Any) -> "MarkovChain":
+        """A walk on 0, ..., k that goes from i to i + 1 with chance `up[i]`, and back with `down[i]`.
+
+        Otherwise it stays. One of the two may be a single number. The options are `states`, `until` and `fitness`.
+        """
+        return MarkovChain(line_matrix(up, down), **options)
 
     def __repr__(self) -> str:
         return f"<MarkovChain on {len(self.states)} states>"

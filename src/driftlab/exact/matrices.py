@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from driftlab.arguments import numeric
 from driftlab.landscapes.spaces import MAX_TRANSITIONS, Moves
@@ -48,3 +49,21 @@ def read_matrix(matrix: Any, *, log: bool) -> tuple[Moves, int]:
     kept = slice(None) if log else p > 0
     log_p = (values if log else np.log(p[kept])) - np.log(sums)[sources[kept]]
     return Moves(sources[kept].astype(np.int32), targets[kept].astype(np.int32), log_p), size
+
+
+def line_matrix(up: ArrayLike, down: ArrayLike) -> Any:
+    """The sparse matrix of a walk, from the chances of crossing each gap between neighbours in either direction."""
+    from scipy.sparse import diags_array
+
+    up, down = numeric("up", up), numeric("down", down)
+    shapes = {up.shape, down.shape} - {()}
+    if len(shapes) != 1 or max(up.ndim, down.ndim) != 1 or 0 in (up.size, down.size):
+        raise ValueError(
+            "up and down must be flat lists with a chance for each gap between two states, or one of them a number; "
+            f"their shapes are {up.shape} and {down.shape}"
+        )
+    up, down = np.broadcast_arrays(up, down)
+    leaves = np.append(up, 0) + np.append(0, down)
+    for bad in np.flatnonzero(leaves > 1 + ROUNDING)[:1]:
+        raise ValueError(f"the chances of leaving state {bad} add up to {leaves[bad]}, which is more than 1")
+    return diags_array([down, 1 - leaves, up], offsets=[-1, 0, 1])

@@ -12,12 +12,12 @@ from scipy.special import betaincinv
 
 from driftlab.arguments import Floats, choice, instance, numeric, quoted, vector
 from driftlab.plot.looks import PALETTE, colour
+from driftlab.plot.marks import band
 from driftlab.simulation.improvements import UNITS, Improvements
 from driftlab.simulation.results import Runtimes, student_interval
 
 MOST_TARGETS = 200
 MOST_STEPS = 2000
-BAND: dict[str, Any] = {"alpha": 0.2, "linewidth": 0}
 CUT_OFF: dict[str, Any] = {"marker": ">", "linestyle": "", "markersize": 7}
 
 
@@ -57,9 +57,7 @@ def fixed_target(
         ax.plot(levels[whole], spent[whole] / len(result), color=shade, label=label, marker=marker)
         if len(result) > 1:
             low, high = student_interval(times[:, whole], 0.95)
-            ax.fill_between(
-                levels[whole], np.maximum(low, times[:, whole].min(axis=0)), high, color=shade, **BAND
-            )
+            band(ax, levels[whole], np.maximum(low, times[:, whole].min(axis=0)), high, color=shade)
         if partly.any():
             restarts = True
             ax.plot(levels[partly], spent[partly] / arrived[partly], ".", color=shade)
@@ -89,7 +87,7 @@ def survival(results: Any, *, unit: str = "iterations", log: str = "", ax: Axes 
         low = np.where(left > 0, betaincinv(np.maximum(left, 1), ends.size - left + 1, 0.025), 0)
         high = np.where(left < ends.size, betaincinv(left + 1, np.maximum(ends.size - left, 1), 0.975), 1)
         ax.step(times, left / ends.size, where="post", color=shade, label=label)
-        ax.fill_between(times, low, high, step="post", color=shade, **BAND)
+        band(ax, times, low, high, step="post", color=shade)
         if seen < np.inf:
             ax.plot(end, left[-1] / ends.size, color=shade, **CUT_OFF)
     if any(seen < np.inf for _, _, seen, _ in curves):

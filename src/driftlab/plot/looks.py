@@ -1,4 +1,4 @@
-"""Two looks, and one colour for each algorithm."""
+"""Two looks, and one colour for each algorithm and each law of weights."""
 
 from contextlib import AbstractContextManager
 from typing import Any
@@ -36,6 +36,14 @@ ALGORITHM_COLOURS = {
     "FILS": "sky",
     "BILS": "indigo",
     "Random walk": "grey",
+}
+LAW_COLOURS = {
+    "normal": "blue",
+    "constant": "vermilion",
+    "synaptic": "green",
+    "half-normal": "purple",
+    "exponential": "orange",
+    "log-normal": "sky",
 }
 
 _SHARED = {
@@ -90,7 +98,8 @@ def style(name: str = "book") -> AbstractContextManager[None]:
 
 
 def colour(algorithm: Algorithm | str) -> str:
-    """The colour that an algorithm, or its label such as "RLS", has throughout the book."""
+    """The colour that an algorithm, its label such as "RLS", or a law of weights has throughout the book."""
     if isinstance(algorithm, Algorithm):
         return PALETTE[ALGORITHM_COLOURS.get(algorithm.label, "black")]
-    return PALETTE[ALGORITHM_COLOURS[choice("algorithm", algorithm, ALGORITHM_COLOURS)]]
+    named = ALGORITHM_COLOURS | LAW_COLOURS
+    return PALETTE[named[choice("algorithm", algorithm, named)]]

@@ -1,5 +1,6 @@
-"""The book's three marks: points for runs, a solid line for the exact value, dashes for a bound."""
+"""The book's marks: points for runs, a solid line for the exact value, dashes for a bound, shade for a range."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -7,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from driftlab.arguments import numeric
+from driftlab.arguments import instance, numeric, vector
 from driftlab.plot.looks import PALETTE
-from driftlab.simulation.results import student_interval
+from driftlab.simulation.results import Runtimes, student_interval
 
 DASHES = [(5, 2.5), (1.5, 1.5), (7, 2, 1.5, 2), (11, 3)]
 POINTS: dict[str, Any] = {"fmt": "o", "markerfacecolor": "white", "markeredgewidth": 1.2, "zorder": 3}
@@ -21,6 +22,35 @@ def simulated(ax: Axes, x: ArrayLike, samples: ArrayLike, **looks: Any) -> Axes:
     mean, (_, high) = values.mean(axis=0), student_interval(values, 0.95)
     looks = {**POINTS, "label": "simulated", "color": PALETTE["blue"], **looks}
     ax.errorbar(x, mean, np.where(np.isfinite(high), high - mean, np.nan), **looks)
+    return ax
+
+
+def mean_runtimes(
+    ax: Axes, x: ArrayLike, results: Sequence[Runtimes], *, per: ArrayLike = 1, **looks: Any
+) -> Axes:
+    """`simulated`, for a result of `runtimes` at each of `x`, in units of `per` iterations.
+
+    Where some runs did not finish, a triangle marks the least that the mean can be.
+    """
+    places = vector("x", x)
+    for result in results:
+        instance("each result", result, Runtimes, "runtimes(RLS(), OneMax(n=100))")
+    if len(results) != places.size or len({len(result) for result in results}) > 1:
+        raise ValueError(f"give one result for each of the {places.size} values of x, all with as many runs")
+    times = np.transpose([result.iterations for result in results]) / numeric("per", per)
+    done = np.array([result.finished.all() for result in results])
+    looks = {"label": "simulated", "color": PALETTE["blue"], **looks}
+    if done.any():
+        simulated(ax, places[done], times[:, done], **looks)
+    if not done.all():
+        label = looks["label"] and f"{looks['label']}: at least"
+        ax.plot(places[~done], times[:, ~done].mean(axis=0), "^", color=looks["color"], label=label)
+    return ax
+
+
+def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, **looks: Any) -> Axes:
+    """A shaded range, such as a standard deviation on either side of a mean."""
+    ax.fill_between(x, low, high, **{"color": PALETTE["blue"], "alpha": 0.17, "linewidth": 0, **looks})
     return ax
 
 
