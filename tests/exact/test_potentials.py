@@ -39,7 +39,7 @@ def test_the_bounds_enclose_the_exact_time_and_the_time_itself_attains_them(seed
 def test_it_finds_the_states_in_which_a_claim_breaks():
     """Metropolis loses z/n zeros and gains (1 - z/n)/e, which is a loss only if z > n/(1 + e)."""
     analysis = dl.markov_chain(dl.Metropolis(1), dl.OneMax(20)).drift_analysis(lambda ones: 20 - ones)
-    assert sorted(analysis.violations(at_least=0).index) == [15, 16, 17, 18, 19]
+    assert analysis.violations(at_least=0).index.tolist() == [19, 18, 17, 16, 15]
     assert analysis.violations(at_least=lambda z: z / 20).index[0] in (15, 16, 17, 18, 19)
     assert analysis.violations(at_most=lambda z: z / 20).empty
     assert analysis.bounds["bound"].tolist()[1:] == [math.inf] * 3

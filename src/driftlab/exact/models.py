@@ -65,7 +65,8 @@ def markov_chain(
     """The exact Markov chain of an algorithm on a landscape.
 
     Each question is answered on the smallest state space that is exact for it: by "ones", by "level" of
-    LeadingOnes, by one "component" of many, or "full", up to 12 bits. `chain.states` lists the smallest,
+    LeadingOnes, by "position" on a path, by one "component" of many, or "full", up to 12 bits.
+    `chain.states` lists the smallest,
     unless `reduction` names another.
     `until` and `start` are as in `runtimes`, and a start may also be "stationary" or "worst".
     """

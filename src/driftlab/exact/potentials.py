@@ -45,9 +45,9 @@ class DriftAnalysis:
         miss = claimed - drift if name == "at_least" else drift - claimed
         size = np.maximum(np.abs(claimed), np.abs(drift))
         broken = np.flatnonzero(miss > ROUNDING * size)
-        return self.table.assign(claimed=claimed).iloc[
-            broken[np.argsort(-miss[broken] / size[broken], kind="stable")]
-        ]
+        # Against a claim of 0 every relative miss is 1, so the absolute one breaks ties.
+        worst_first = np.lexsort((-miss[broken], -miss[broken] / size[broken]))
+        return self.table.assign(claimed=claimed).iloc[broken[worst_first]]
 
     def _heading(self) -> str:
         exact = (
