@@ -186,3 +186,19 @@ def test_a_fault_is_reported_to_a_reader_and_raised_under_test(options, fault, m
 def test_mistakes_in_a_check_are_refused(mistake, error, message):
     with pytest.raises(error, match=message):
         mistake()
+
+
+def test_with_several_corrections_each_names_its_parts():
+    other = dl.Correction(
+        TRUE, control=FALSE, repair="Read 3.", kind="false", consequence="none.", proved=False
+    )
+    parts = {"lower": PARTS["corrected"], "upper": PARTS["corrected"]}
+    assert "Correction: A misprint. Read 2." in str(dl.check("Mine", parts=parts))
+    card = str(dl.check("Mine", parts=parts | {"tail": dl.Part(FALSE, correction=other)}))
+    assert "Correction: Lower; upper: A misprint. Read 2." in card
+    assert "Correction: Tail: False as printed. Read 3." in card
+
+
+def test_sides_that_are_equal_up_to_rounding_print_alike():
+    verdict = dl.check("Mine", dl.equal_to(10_000 - 1e-9, 10_000), control=FALSE)
+    assert "Equal up to rounding: 10,000 against 10,000." in str(verdict)

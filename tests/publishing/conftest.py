@@ -34,9 +34,9 @@ def small_book(package_copy, monkeypatch):
         "\n".join([*rows, "zou:lemma-7,later,,Not yet."])
     )
     for name, id in CHAPTERS.items():
-        prose = f"({name})=\n# The {name}\n\n:::{{statement}} {id}\n$n \\le 5$, by {{cite:t}}`zou2023`.\n:::"
+        box = f":::{{statement}} {id} a small n, as printed\n$n \\le 5$, by {{cite:t}}`zou2023`.\n:::"
         cells = [
-            new_markdown_cell(prose),
+            new_markdown_cell(f"({name})=\n# The {name}\n\n{box}"),
             new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}),
             new_code_cell(EXPERIMENT.replace("NAME", repr(name)).replace("ID", repr(id))),
         ]

@@ -39,6 +39,8 @@ def test_a_build_judges_sums_up_and_reruns_only_what_changed(small_book):
     small_book.edit("book/second.ipynb", "n = 3", "n = 7")
     assert (build(small_book)[1], verdicts()) == (["second"], ["holds", "fails"])
     assert "7 against 5" in words(site / "book/results/errata.html")
+    assert "Lemma 3 (Zou) : A small n fails" in words(site / "book/results/errata.html")
+    assert words(site / "book/results/scoreboard.html").count("A small n. A bound.") == 2
     assert "The very first" in words(site / "book/results/scoreboard.html")
 
     small_book.edit("src/driftlab/evidence/comparisons.py", "ROUNDING = 1e-9", "ROUNDING = 1")

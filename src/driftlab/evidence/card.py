@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from html import escape
 
 from driftlab.evidence.findings import Record
-from driftlab.evidence.wording import capitalised, describe, describe_control, describe_correction, summarise
+from driftlab.evidence.wording import capitalised, corrections, describe, describe_control, summarise
 
 Row = tuple[str, str]
 
@@ -34,10 +34,7 @@ def _part_rows(part: Record) -> Iterator[Row]:
 
 
 def _correction_rows(record: Record) -> Iterator[Row]:
-    texts = (
-        describe_correction(part["correction"]) for part in record["parts"] if part["verdict"] == "corrected"
-    )
-    yield from (("Correction", text) for text in dict.fromkeys(texts))
+    return (("Correction", text) for text in corrections(record))
 
 
 def _agreement_rows(record: Record) -> Iterator[Row]:

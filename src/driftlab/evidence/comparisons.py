@@ -192,7 +192,7 @@ def stays_bounded(
     growth = np.diff(heights) / steps
     rounding = ROUNDING * np.abs(heights).max(axis=-1) / steps[-1]
     allowed = np.maximum(np.abs(growth[..., :-1]).max(axis=-1) / 2, rounding)
-    measure = f"growth per unit of ln size, from {np.min(sizes):,g} to {np.max(sizes):,g}"
+    measure = f"growth per unit of ln size, from {np.min(sizes):,.10g} to {np.max(sizes):,.10g}"
     return prediction(
         at_most(growth[..., -1], allowed, cases=cases, says=f"{says or 'it is bounded'} ({measure})")
     )

@@ -20,7 +20,7 @@ def number(value: Any, *, log: bool = False, digits: int = 4) -> str:
     if log and math.isfinite(value) and abs(value) > 300:
         return f"10^{value:.1f}" if abs(value) < 1e7 else f"10^({value:.4g})"
     value = 10**value if log else value
-    whole = min(10**digits, 1e4) <= abs(value) < 1e9 and digits <= 4
+    whole = min(10**digits, 1e4) - 0.5 <= abs(value) < 1e9 and digits <= 4
     text = f"{value:,.0f}" if whole else f"{value + 0.0:.{digits}g}"
     return text.replace("inf", "∞").replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
@@ -95,8 +95,14 @@ def describe_control(control: Record) -> str:
 
 def capitalised(text: str) -> str:
     """Unless it opens with a symbol such as n, whose case matters."""
-    first = text.split(" ")[0].rstrip(",")
+    first = text.split(" ")[0].rstrip(",;")
     return text[0].upper() + text[1:] if first.isascii() and first.isalpha() and len(first) > 1 else text
+
+
+def _equality(finding: Record) -> str:
+    if finding["evidence"] == "exact":
+        return "Equal up to rounding:" if finding["cases"] == 1 else "Equal up to rounding; for one,"
+    return "Within its interval:" if finding["cases"] == 1 else "All within their intervals; furthest:"
 
 
 def describe(finding: Record) -> str:
@@ -108,12 +114,7 @@ def describe(finding: Record) -> str:
         elif finding["undecided"]:
             sentences.append(f"Undecided in {finding['undecided']:,}: {describe_case(finding)}.")
         elif finding["relation"] == "==":
-            lead = (
-                "Equal up to rounding; for one,"
-                if finding["evidence"] == "exact"
-                else "All within their intervals; furthest:"
-            )
-            sentences.append(f"{lead} {describe_case(finding)}.")
+            sentences.append(f"{_equality(finding)} {describe_case(finding)}.")
         elif finding["asymptotic"]:
             sentences.append(f"Met; closest: {describe_case(finding)}.")
         else:
@@ -128,7 +129,7 @@ def describe(finding: Record) -> str:
 
 
 def support(correction: Record) -> str:
-    return "argued in full on the page" if correction["proved"] else "supported by numbers only"
+    return "argued in full in the chapter" if correction["proved"] else "supported by numbers only"
 
 
 def describe_correction(correction: Record) -> str:
@@ -136,3 +137,14 @@ def describe_correction(correction: Record) -> str:
         f"{KINDS[correction['kind']]}. {correction['repair']} The repair is {support(correction)}. "
         f"Consequence for the thesis: {correction['consequence']}"
     )
+
+
+def corrections(record: Record) -> list[str]:
+    """A statement's corrections, each once. Where there are several, each names the parts that it repairs."""
+    parts_by_text: dict[str, list[str]] = {}
+    for part in record["parts"]:
+        if part["verdict"] == "corrected":
+            parts_by_text.setdefault(describe_correction(part["correction"]), []).append(part["name"])
+    if len(parts_by_text) < 2:
+        return list(parts_by_text)
+    return [f"{capitalised('; '.join(names))}: {text}" for text, names in parts_by_text.items()]

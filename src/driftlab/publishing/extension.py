@@ -13,8 +13,9 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.nodes import make_refnode
 
-from driftlab.evidence.catalogue import catalogue, find_statement
+from driftlab.evidence.catalogue import Statement, catalogue, find_statement
 from driftlab.evidence.findings import Record
+from driftlab.evidence.wording import capitalised
 from driftlab.fingerprint import source_fingerprint
 from driftlab.publishing import downloads, printing, scoreboard
 from driftlab.publishing.verdict_files import FILE_NAME, verdicts_of, write_verdicts
@@ -44,6 +45,8 @@ class StatementBox(SphinxDirective):
         except ValueError as error:
             raise self.error(str(error)) from None
         title = ": ".join([statement.title, *self.arguments[1:]])
+        subject = " ".join(self.arguments[1:]).removesuffix(", as printed")
+        self.env.metadata[self.env.docname].setdefault("subjects", {})[statement.id] = subject
         anchor = nodes.make_id(statement.id)
         box = nodes.admonition("", nodes.title("", title), classes=["statement"], ids=[anchor])
         self.state.nested_parse(self.content, self.content_offset, box)
@@ -121,7 +124,11 @@ def fill_summaries(app: Sphinx, doctree: nodes.document, page: str) -> None:
     def title(chapter: str) -> str:
         return labels[chapter][2] if chapter in labels else f"{chapter} (not written yet)"
 
-    results = scoreboard.Results(env.driftlab_verdicts, link, title)
+    def subject(statement: Statement) -> str:
+        boxed = (env.metadata[name].get("subjects", {}).get(statement.id) for name in env.found_docs)
+        return capitalised(next(filter(None, boxed), statement.name))
+
+    results = scoreboard.Results(env.driftlab_verdicts, link, title, subject)
     for summary in list(doctree.findall(Summary)):
         kind = summary["kind"]
         summary.replace_self(

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from docutils import nodes
@@ -21,15 +21,11 @@ class Results:
     link: Callable[[str, str], nodes.Node]
     #: The title of a chapter, or its name if it is not written yet.
     title: Callable[[str], str]
+    #: What a statement is about, as its box says.
+    subject: Callable[[Statement], str]
 
     def verdict(self, statement: Statement) -> str:
         return self.verdicts[statement.id]["verdict"] if statement.id in self.verdicts else "untested"
-
-
-def _corrections(record: Record) -> Iterator[Record]:
-    """The parts that were repaired, each repair once."""
-    repaired = (part for part in record["parts"] if part["verdict"] == "corrected")
-    yield from {part["correction"]["repair"]: part for part in repaired}.values()
 
 
 def verdict_count(results: Results) -> list[nodes.Node]:
@@ -47,9 +43,9 @@ def scoreboard(results: Results) -> list[nodes.Node]:
     for chapter, statements in itertools.groupby(catalogue(), lambda statement: statement.chapter):
         rows = []
         for statement in statements:
-            notes = [paragraph(statement.show)]
-            for part in _corrections(results.verdicts.get(statement.id, {"parts": []})):
-                notes.append(paragraph(nodes.emphasis("", wording.describe_correction(part["correction"]))))
+            notes = [paragraph(nodes.strong("", f"{results.subject(statement)}. "), statement.show)]
+            for text in wording.corrections(results.verdicts.get(statement.id, {"parts": []})):
+                notes.append(paragraph(nodes.emphasis("", text)))
             name = paragraph(
                 results.link(statement.id, statement.name),
                 nodes.raw("", r"\newline ", format="latex"),
@@ -63,24 +59,27 @@ def scoreboard(results: Results) -> list[nodes.Node]:
 
 
 def thesis_index(results: Results) -> list[nodes.Node]:
-    def place(statement: Statement) -> list[tuple[bool, int, str]]:
-        """By number, with an appendix last."""
+    def place(statement: Statement) -> tuple[bool, list[tuple[bool, int, str]]]:
+        """By number, with an appendix last. Plain numbers are a series apart from those like 4.2."""
         pieces = re.findall(r"\d+|[A-Za-z]+", statement.name.partition(" ")[2])
-        return [(not piece.isdigit(), int(piece) if piece.isdigit() else 0, piece) for piece in pieces]
+        return len(pieces) > 1, [(not one.isdigit(), int(one) if one.isdigit() else 0, one) for one in pieces]
 
     content: list[nodes.Node] = []
     for author in AUTHORS.values():
         rows = [
             [
                 [paragraph(results.link(statement.id, statement.name))],
+                [paragraph(results.subject(statement))],
                 [paragraph(results.link(statement.chapter, results.title(statement.chapter)))],
                 [paragraph(badge(results.verdict(statement)))],
             ]
             for statement in sorted(catalogue(), key=place)
             if statement.author == author
         ]
-        header = ["Statement", "Chapter", "Verdict"]
-        content += [nodes.rubric("", author), table(header, rows, widths=[30, 50, 20], kind="scoreboard")]
+        index = table(
+            ["Statement", "On", "Chapter", "Verdict"], rows, widths=[21, 33, 28, 18], kind="scoreboard"
+        )
+        content += [nodes.rubric("", author), index]
     return content
 
 
@@ -90,7 +89,8 @@ def errata(results: Results) -> list[nodes.Node]:
         if results.verdict(statement) not in ("corrected", "fails"):
             continue
         record = results.verdicts[statement.id]
-        heading = [results.link(statement.id, statement.title), nodes.Text(" "), badge(record["verdict"])]
+        subject = nodes.Text(f": {results.subject(statement)} ")
+        heading = [results.link(statement.id, statement.title), subject, badge(record["verdict"])]
         content.append(nodes.rubric("", "", *heading))
         by_repair: dict[str | None, list[Record]] = {}
         for part in record["parts"]:
