@@ -116,6 +116,7 @@ def _histories(
         end = record.round_with(algorithm.mu, last_rank + 1) + 1
         columns = (record.rank, record.ones, record.parent, record.flips, record.removed)
         yield RankHistory(algorithm.mu, *(column[:end].copy() for column in columns))
+        rounds -= rounds // 200  # or every later run would pay for the longest so far
 
 
 def _record(algorithm: MuPlusOneEA, level: Linear, start: Bits, rounds: int, seed: Seed) -> RankHistory:
