@@ -1,5 +1,6 @@
 """Verdict cards and tables in print, where their HTML cannot go."""
 
+import re
 from typing import Any
 
 from bs4 import BeautifulSoup
@@ -55,6 +56,16 @@ class OutputsInPrint(SphinxPostTransform):
             # Without their frames, outputs can break across pages, and hold figures and long tables.
             if part.get("nb_element", "").startswith("cell_code"):
                 part["classes"] = []
+        for cell in self.document.findall(nodes.entry):
+            for code in list(cell.findall(nodes.literal)):
+                code.replace_self(_breakable(code.astext()))
+
+
+def _breakable(code: str) -> nodes.Node:
+    """A long name would otherwise run over the edge of its column."""
+    first, *rest = (nodes.literal("", piece) for piece in re.split(r"(?<=\w[(_=])(?=\S)", code))
+    later = (node for piece in rest for node in (nodes.raw("", r"\allowbreak{}", format="latex"), piece))
+    return nodes.inline("", "", first, *later)
 
 
 def _card(card: Any) -> nodes.Node:
