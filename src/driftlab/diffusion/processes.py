@@ -49,7 +49,7 @@ class Process(Frozen, ABC):
 
         :param start: a number, or one for each run.
         :param step: the longest step; each gap between two times is cut into equal ones. By default it is a
-            thousandth of the time 1/|slope of the drift|. A step longer than that time is refused.
+            thousandth of the time 1 / abs(slope of the drift). A step longer than that time is refused.
         :param scheme: "euler" (Euler-Maruyama) or "milstein". Neither clips: a path may overshoot a boundary at
             which the noise vanishes, and then follows the drift alone.
         :param seed: as in `runtimes`. For given times and step, path i depends on the seed and on i alone.

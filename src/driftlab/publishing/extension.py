@@ -1,5 +1,6 @@
 """The book's Sphinx extension: statement boxes, and pages made from the chapters' verdicts and figures."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,6 @@ from sphinx.util.nodes import make_refnode
 
 from driftlab.evidence.catalogue import Statement, catalogue, find_statement
 from driftlab.evidence.findings import Record
-from driftlab.evidence.wording import capitalised
 from driftlab.fingerprint import source_fingerprint
 from driftlab.publishing import downloads, printing, scoreboard
 from driftlab.publishing.verdict_files import FILE_NAME, verdicts_of, write_verdicts
@@ -126,7 +126,7 @@ def fill_summaries(app: Sphinx, doctree: nodes.document, page: str) -> None:
 
     def subject(statement: Statement) -> str:
         boxed = (env.metadata[name].get("subjects", {}).get(statement.id) for name in env.found_docs)
-        return capitalised(next(filter(None, boxed), statement.name))
+        return re.sub("^[a-z]", lambda first: first[0].upper(), next(filter(None, boxed), statement.name))
 
     results = scoreboard.Results(env.driftlab_verdicts, link, title, subject)
     for summary in list(doctree.findall(Summary)):
