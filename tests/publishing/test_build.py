@@ -74,6 +74,12 @@ def test_the_source_for_print_has_cards_tables_and_labels_but_no_folded_code(sma
     notebook = nbformat.read(path, as_version=4)
     table = "import pandas\npandas.DataFrame({('top', 'left'): ['50%'], ('top', 'right'): [2]})"
     notebook.cells.append(nbformat.v4.new_code_cell(table, metadata={"tags": ["hide-input"]}))
+    exercise = "```{exercise}\n:label: one\n:class: harder breaks\nCall it.\n```\n\n| A |\n| --- |\n| `long_name(x)` |"
+    notebook.cells += [
+        nbformat.v4.new_markdown_cell(f"{exercise}\n\n```{{solution-start}} one\n```\nLike so."),
+        nbformat.v4.new_code_cell("answer = 1"),
+        nbformat.v4.new_markdown_cell("```{solution-end}\n```"),
+    ]
     nbformat.write(notebook, path)
     script = "from driftlab.publishing.build import build_latex; build_latex(None)"
     assert small_book.python("-c", script).returncode == 0
@@ -82,6 +88,9 @@ def test_the_source_for_print_has_cards_tables_and_labels_but_no_folded_code(sma
     assert r"\label{\detokenize{book/first:perez-theorem-2-10}}" in source
     assert re.search(r"top left.*right.*50\\%", source, re.DOTALL)
     assert "pandas" not in source
+    assert "{Exercise 1 · harder · break a hypothesis}" in source
+    assert source.count(r"\allowbreak") == 2
+    assert re.search(r"Like so\.\s*\\end\{sphinxadmonition\}.*answer", source, re.DOTALL)
     assert "needs latexmk and xelatex" in build(small_book, "--pdf", PATH="")[0].stderr
 
 

@@ -172,6 +172,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_node(Summary)
     app.add_post_transform(NumbersByPage)
     app.add_post_transform(printing.OutputsInPrint)
+    app.add_post_transform(printing.ExercisesInPrint)
     for name in SUMMARIES:
         app.add_directive(name, SummaryDirective)
     app.connect("config-inited", configure, priority=700)

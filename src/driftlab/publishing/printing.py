@@ -1,4 +1,4 @@
-"""Verdict cards and tables in print, where their HTML cannot go."""
+"""Verdict cards, tables and exercises in print, where their HTML and CSS cannot go."""
 
 import re
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 from bs4 import BeautifulSoup
 from docutils import nodes
 from sphinx.transforms.post_transforms import SphinxPostTransform
+from sphinx_exercise.nodes import is_exercise_node, is_solution_node
 
-from driftlab.publishing.blocks import macros
+from driftlab.publishing.blocks import GRADES, macros
 from driftlab.publishing.elements import badge, paragraph, table
 
 FONTS = r"""
@@ -25,7 +26,7 @@ def latex_settings() -> dict[str, Any]:
         "figure_align": "H",
         "fncychap": r"\usepackage[Sonny]{fncychap}",
         "fontpkg": FONTS,
-        "preamble": commands,
+        "preamble": commands + r"\setlength{\tymin}{62pt}",  # or a narrow column is too narrow for one word
     }
     return {"latex_elements": elements, "latex_use_xindy": False}
 
@@ -59,6 +60,26 @@ class OutputsInPrint(SphinxPostTransform):
         for cell in self.document.findall(nodes.entry):
             for code in list(cell.findall(nodes.literal)):
                 code.replace_self(_breakable(code.astext()))
+
+
+class ExercisesInPrint(SphinxPostTransform):
+    default_priority = 23  # after sphinx-exercise has made the titles, and copied them to the solutions
+    formats = ("latex",)
+
+    def run(self, **_: Any) -> None:
+        for exercise in self.document.findall(is_exercise_node):
+            grades = (GRADES.get(name, name) for name in exercise["classes"] if name != "exercise")
+            exercise[0] += nodes.Text("".join(f" · {grade}" for grade in grades))
+        for solution in list(self.document.findall(is_solution_node)):
+            # Code in a box cannot break across pages, and would run into the footer.
+            cells = [
+                part for part in solution.findall(nodes.container) if part.get("nb_element") == "cell_code"
+            ]
+            if cells:
+                holder = cells[0].parent
+                rest = holder.children[holder.index(cells[0]) :]
+                del holder[-len(rest) :]
+                solution.parent.insert(solution.parent.index(solution) + 1, rest)
 
 
 def _breakable(code: str) -> nodes.Node:
