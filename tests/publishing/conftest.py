@@ -16,6 +16,10 @@ with open(os.environ["EXECUTIONS"], "a") as log:
     print(NAME, file=log)
 if trouble == "raise":
     raise ValueError("as asked")
+for _ in range(3000 if trouble == "outwait" else 0):
+    if os.path.exists("course/student/second.ipynb"):
+        raise ValueError("the second is written")
+    time.sleep(0.1)
 if trouble == "hang":
     time.sleep(600)
 with dl.progress.progress("A bar", 1) as report:

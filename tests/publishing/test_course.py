@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import re
 
 import nbformat
@@ -100,9 +101,21 @@ def test_a_lab_fails_its_check_until_it_is_answered_and_files_are_kept(book):
     (book.root / "mine.yml").write_text("trouble: raise")
     failed = course(book, "--force", "-f", "mine.yml")
     assert (failed.returncode, files(out)) == (1, before)
-    assert "the chapter first failed: as asked" in failed.stderr
+    assert re.search("the chapter (first|second) failed: as asked", failed.stderr)
     assert course(book, "--force", "--no-run", "--chapters", "first").returncode == 0
     assert values(lab)["seed"] == 1
+
+
+@pytest.mark.skipif(os.cpu_count() == 1, reason="needs two cores")
+def test_chapters_run_side_by_side_and_a_finished_one_outlives_a_failure(book):
+    (book.root / "mine.yml").write_text("first:\n  trouble: outwait")
+    result = course(book, "-f", "mine.yml")
+    assert "the chapter first failed: the second is written" in result.stderr
+    assert set(files(book.root / "course")) == {
+        "student/second.ipynb",
+        "instructor/second.ipynb",
+        "slides/second.html",
+    }
 
 
 def test_each_student_gets_a_seed_and_the_lecturer_the_matching_answers(book):

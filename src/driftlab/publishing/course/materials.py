@@ -1,4 +1,4 @@
-"""Writing a course's files, one chapter at a time."""
+"""Writing a course's files. Those of one chapter appear together."""
 
 import os
 import tempfile
@@ -65,22 +65,63 @@ class Unit:
         )
 
 
+class Draft:
+    """The files of one unit, kept aside until all are ready."""
+
+    def __init__(self, unit: Unit, stage: Path) -> None:
+        self.unit, self._stage = unit, stage
+        self._files: dict[Path, Path] = {}
+        self._answers: dict[Student | None, list[tuple[str, str]]] = {}
+
+    def add(self, path: Path, content: bytes) -> None:
+        self._files[path] = self._stage / f"{self.unit.chapter.name}-{len(self._files)}"
+        self._files[path].write_bytes(content)
+
+    def add_solutions(self, student: Student | None, notebook: Notebook) -> None:
+        self.add(self.unit.solutions(student), _notebook_file(notebook, student, solutions=True))
+
+    def add_executed(self, student: Student | None, executed: Notebook) -> bool:
+        """Whether it was the unit's last."""
+        unit, found = self.unit, self._answers
+        notebook, found[student] = answers.without_probes(executed)
+        self.add_solutions(student, notebook)
+        if student is None:
+            self.add(unit.slides, slide_deck(notebook).encode())
+        if len(found) <= len(unit.students):
+            return False
+        if unit.students:
+            header = ["name", "folder", "seed", *(variable for variable, _ in found[None])]
+            rows = [
+                [one.name, one.folder, unit.seed(one), *(value for _, value in found[one])]
+                for one in unit.students
+            ]
+            self.add(unit.answers, answers.as_csv([header, *rows]))
+        return True
+
+    def publish(self, out: Path, force: bool) -> None:
+        for student in self.unit.readers:
+            self.add(
+                self.unit.lab(student), _notebook_file(self.unit.notebook(student), student, solutions=False)
+            )
+        _require_room([out / path for path in self._files], force)  # again, since hours may have passed
+        for path, source in self._files.items():
+            (out / path).parent.mkdir(parents=True, exist_ok=True)
+            source.replace(out / path)
+
+
 def write_course(units: Sequence[Unit], out: Path, *, run: bool, force: bool) -> Iterator[Unit]:
     """Yield each unit once its files are in place. A unit that fails leaves none."""
     _require_room([out / path for unit in units for path in unit.paths(run=run)], force)
     out.mkdir(parents=True, exist_ok=True)
-    for unit in units:
-        # Inside `out`, so that moving a file into place is atomic.
-        with tempfile.TemporaryDirectory(prefix=".course-", dir=out) as stage:
-            staged = {}
-            for index, (path, content) in enumerate(_files(unit, run)):
-                staged[out / path] = Path(stage, str(index))
-                staged[out / path].write_bytes(content)
-            _require_room(list(staged), force)  # again, since hours may have passed
-            for target, source in staged.items():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                source.replace(target)
-        yield unit
+    # Inside `out`, so that moving a file into place is atomic.
+    with tempfile.TemporaryDirectory(prefix=".course-", dir=out) as stage:
+        drafts = [Draft(unit, Path(stage)) for unit in units]
+        # A class keeps every core busy with one chapter, and its copies of all chapters would fill the memory.
+        batches = [[draft] for draft in drafts] if any(unit.students for unit in units) else [drafts]
+        for batch in batches:
+            for draft in _executed(batch) if run else _unexecuted(batch):
+                draft.publish(out, force)
+                yield draft.unit
 
 
 def _require_room(targets: list[Path], force: bool) -> None:
@@ -95,38 +136,31 @@ def _require_room(targets: list[Path], force: bool) -> None:
         raise ValueError(f"{taken[0]} exists{others}; choose another --out, or overwrite with --force")
 
 
-def _files(unit: Unit, run: bool) -> Iterator[tuple[Path, bytes]]:
-    for student in unit.readers:
-        yield unit.lab(student), _notebook_file(unit.notebook(student), student, solutions=False)
-    if run:
-        yield from _executed_files(unit)
-        return
-    for student in [None, *unit.students]:
-        yield unit.solutions(student), _notebook_file(unit.notebook(student), student, solutions=True)
+def _unexecuted(drafts: Sequence[Draft]) -> Iterator[Draft]:
+    for draft in drafts:
+        for student in [None, *draft.unit.students]:
+            draft.add_solutions(student, draft.unit.notebook(student))
+        yield draft
 
 
-def _executed_files(unit: Unit) -> Iterator[tuple[Path, bytes]]:
-    name = f"the chapter {unit.chapter.name}"
-    owners = {name: None} | {
-        f"{name} for {one.name!r}, with seed {unit.seed(one)},": one for one in unit.students
+def _executed(drafts: Sequence[Draft]) -> Iterator[Draft]:
+    """Each draft, as soon as all its notebooks have run."""
+    owners: dict[str, tuple[Draft, Student | None]] = {}
+    for draft in drafts:
+        name = f"the chapter {draft.unit.chapter.name}"
+        owners[name] = draft, None
+        for one in draft.unit.students:
+            owners[f"{name} for {one.name!r}, with seed {draft.unit.seed(one)},"] = draft, one
+    jobs = {
+        job: answers.with_probes(draft.unit.notebook(student)) for job, (draft, student) in owners.items()
     }
-    jobs = {job: answers.with_probes(unit.notebook(student)) for job, student in owners.items()}
-    found = {}
-    with progress(unit.chapter.name, len(jobs)) as report:
-        for job, executed in execute_all(jobs):
-            student = owners[job]
-            notebook, found[student] = answers.without_probes(executed)
-            yield unit.solutions(student), _notebook_file(notebook, student, solutions=True)
-            if student is None:
-                yield unit.slides, slide_deck(notebook).encode()
-            report(len(found))
-    if unit.students:
-        header = ["name", "folder", "seed", *(variable for variable, _ in found[None])]
-        rows = [
-            [one.name, one.folder, unit.seed(one), *(value for _, value in found[one])]
-            for one in unit.students
-        ]
-        yield unit.answers, answers.as_csv([header, *rows])
+    # Among several chapters, the caller's line for each is the report, and a bar would garble it.
+    with progress(drafts[0].unit.chapter.name, len(jobs), shown=len(drafts) == 1) as report:
+        for done, (job, executed) in enumerate(execute_all(jobs), start=1):
+            draft, student = owners[job]
+            report(done)
+            if draft.add_executed(student, executed):
+                yield draft
 
 
 def _notebook_file(notebook: Notebook, student: Student | None, *, solutions: bool) -> bytes:
