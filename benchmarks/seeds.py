@@ -20,6 +20,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import matplotlib.pyplot as plt
+from threadpoolctl import threadpool_limits
 
 import driftlab as dl
 from driftlab.evidence.verdicts import STRICT
@@ -62,6 +63,7 @@ def run_chapter(chapter: str, seeds: list[int], options: list[str]) -> int:
     plt.switch_backend("agg")
     warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
     values = read_values(find_chapter(chapter).parameters, map(split_option, options))
+    threadpool_limits(1)  # on a busy machine, waiting BLAS threads can multiply the time by ten
     count = 0
     for seed in seeds:
         began, processor = time.perf_counter(), time.process_time()
