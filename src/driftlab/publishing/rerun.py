@@ -65,7 +65,9 @@ def _verdicts_of_others(out: Path, chapter: Chapter) -> list[Record]:
 
 def _execute(chapter: Chapter, values: dict[str, Any]) -> Notebook:
     watched = progress.someone_is_watching()
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    # We report failures ourselves. After a signal, asyncio may log the death of the kernel that nbclient stopped.
+    for noisy in ("papermill", "asyncio"):
+        logging.getLogger(noisy).setLevel(logging.CRITICAL)
     try:
         with this_python_as_kernel(), mock.patch.dict(os.environ, {progress.SWITCH: "0"}):
             return papermill.execute_notebook(
