@@ -3,7 +3,8 @@ import json
 import re
 import sys
 import tomllib
-from importlib.metadata import packages_distributions
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, packages_distributions, requires, version
 
 import pytest
 from packaging.requirements import Requirement
@@ -49,6 +50,20 @@ def test_the_pinned_versions_are_within_the_bounds():
     }
     for bound in map(Requirement, [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["mnist"]]):
         assert (bound.marker and not bound.marker.evaluate()) or here[bound.name] in bound.specifier
+
+
+def test_what_the_pinned_packages_need_is_pinned_too():
+    """They are installed without their dependencies, and only Python 3.11 brings setuptools along."""
+    lines = (book_root() / "requirements.txt").read_text(encoding="utf-8").splitlines()
+    pins = [Requirement(line) for line in lines if not line.startswith("#")]
+    needed = set()
+    for pin in pins:
+        with suppress(PackageNotFoundError):
+            if version(pin.name) in pin.specifier:
+                needs = map(Requirement, requires(pin.name) or [])
+                needed |= {one.name for one in needs if not one.marker or one.marker.evaluate({"extra": ""})}
+    assert "numpy" in needed
+    assert set(map(canonicalize_name, needed)) <= {canonicalize_name(pin.name) for pin in pins}
 
 
 def test_without_the_digits_the_message_names_the_extra(monkeypatch):
