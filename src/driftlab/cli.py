@@ -66,9 +66,8 @@ def rerun_chapter(
         raise PublishingError(lacking)
     out = Path("reruns", chapter) if out is None else out
 
-    from driftlab.publishing.rerun.page import (
-        rerun,  # slow to import, and bad input should be refused at once
-    )
+    # Slow to import, and bad input should be refused at once.
+    from driftlab.publishing.rerun.page import rerun
 
     for verdict in rerun(chosen, values, out):
         expected = find_statement(verdict["id"]).expected

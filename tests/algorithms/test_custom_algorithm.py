@@ -2,7 +2,10 @@
 
 import _thread
 import itertools
+import os
 import pickle
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -190,6 +193,78 @@ def test_strings_that_leave_a_list_are_freed_once():
     slow = [int(next(itertools.islice(run, 5, None)) @ [8, 4, 2, 1]) for run in runs]
     fast = strings_after(dl.CustomAlgorithm(shuffling_a_list), RUGGED, [5], start="zeros", seed=1)
     assert_same_law(slow, fast[:, 0].tolist())
+
+
+AFTER_A_GENERATOR = """
+import numba, numpy as np, driftlab as dl
+from numba.core.runtime import rtsys
+
+def summing(f, x, rng):
+    pool = [x]
+    while True:
+        yield pool[-1]
+        pool = [np.sort(dl.plain.flip_each_bit(one, rng)) for one in pool + pool[:1]][-4:]
+        pool[0][np.sum(x) % 2] = f(pool[-1]) > x.sum()
+
+algorithm = dl.CustomAlgorithm(summing)
+dl.runtimes(algorithm, dl.OneMax(70), budget=200, workers=2, seed=1)
+counts = rtsys.get_allocation_stats()
+print(counts.mi_alloc > 10**4, counts.mi_alloc - counts.mi_free)
+print(dl.Custom(np.sum, 20).fitness([1] * 20), numba.njit(lambda x: np.sort(x)[0])(np.array([3, 2])))
+"""
+
+
+def test_a_generator_frees_all_it_made_and_leaves_later_code_intact():
+    result = subprocess.run(
+        [sys.executable, "-c", AFTER_A_GENERATOR],
+        env=os.environ | {"NUMBA_NRT_STATS": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert result.stdout == "True 0\n20.0 2\n", result.stderr
+
+
+@pytest.mark.parametrize("n", [1, 63, 64, 65, 128, 200])
+def test_f_and_yield_see_every_bit_of_a_string(n):
+    def scattering(f, x, rng):
+        while True:
+            yield x, {"value": f(x)}
+            f(1 - x)
+            x = x ^ (rng.random(len(x)) < rng.random())
+
+    weights = np.arange(1, n + 1) ** 2
+    paths = dl.trajectories(
+        dl.CustomAlgorithm(scattering), dl.Linear(weights), times=range(30), observe=["value", "bits"], seed=n
+    )
+    assert np.array_equal(paths["value"], paths["bits"] @ weights)
+    assert np.array_equal(paths["value"], paths.fitness)
+    assert (paths["bits"][:, 1:] != paths["bits"][:, :-1]).any(axis=(0, 1)).all()
+
+
+@pytest.mark.parametrize("stray", [-1, 2, 256, 257])
+def test_a_stray_entry_is_found_wherever_it_stands(stray):
+    def spoiling(f, x, rng, place, stray):
+        yield x
+        x[place] = stray
+        f(x)
+
+    for place, start in itertools.product([0, 63, 64, 99], ["zeros", "ones"]):
+        algorithm = dl.CustomAlgorithm(spoiling, place=place, stray=stray)
+        with pytest.raises(ValueError, match="only zeros and ones"):
+            dl.runtimes(algorithm, dl.OneMax(100), start=start, until=101, runs=1)
+
+
+def test_under_noise_f_sees_one_uniform_bit_flipped():
+    def watching(f, x, rng):
+        while True:
+            f(dl.plain.flip_each_bit(x, rng, 2))
+            yield x, {"seen": f(x)}
+
+    noisy = dl.PriorNoise(dl.Linear([1, 2, 4]), 0.3)
+    paths = dl.trajectories(
+        dl.CustomAlgorithm(watching), noisy, times=[2], start="101", runs=20_000, observe="seen", seed=1
+    )
+    assert_follows_law(np.asarray(paths["seen"], int)[:, 0], np.array([0, 0.1, 0, 0, 0.1, 0.7, 0, 0.1]))
 
 
 def test_crossover_tosses_a_fair_coin_for_every_bit():

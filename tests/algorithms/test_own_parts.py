@@ -124,3 +124,12 @@ def test_impossible_parts_are_refused(typed, error, message):
 def test_noise_compares_strings_by_their_true_fitness_also_without_values():
     noisy = dl.PriorNoise(dl.BinVal(2000), 0.5)
     assert noisy.compare("0" * 1999 + "1", "1" * 1999 + "0") == 1
+
+
+def test_a_run_is_stuck_only_if_its_mutation_reaches_no_further_than_the_neighbours():
+    def statuses(law):
+        runs = dl.runtimes(elitist(dl.FlipCounts(law)), dl.Jump(10, 3), start=7, budget=1000, seed=1)
+        return set(runs.status)
+
+    assert statuses({0: 0.5, 1: 0.5}) == {"stuck"}
+    assert statuses({1: 0.5, 2: 0.5}) == {"budget"}

@@ -187,3 +187,45 @@ def test_bad_questions_are_refused():
         chain.expected_runtime(cost=2, unit="evaluations")
     with pytest.raises(ValueError, match="levels must be chances"):
         chain.runtime_quantiles([50, 99])
+
+
+@pytest.mark.parametrize(("waits", "barrier"), [(2, 250), (2, 311), (3, 500), (5, 2000)])
+def test_quantiles_of_several_long_waits_are_erlangs_at_any_size(waits, barrier):
+    """Each wait is for two rare steps in a row, with a coin between them."""
+    logs = np.full((2 * waits + 1,) * 2, -np.inf)
+    for low in range(0, 2 * waits, 2):
+        logs[low, low], logs[low, low + 1] = 0, -barrier
+        logs[low + 1, low : low + 3] = math.log(0.5), math.log(0.5), -barrier
+    logs[-1, -1], levels = 0, [1e-6, 0.5, 0.999]
+    found = dl.MarkovChain(logs, log=True, start=0).log10_runtime_quantiles(levels) * math.log(10)
+    expected = 2 * barrier - math.log(2) + np.log(stats.gamma(waits).ppf(levels))
+    assert np.allclose(found, expected, rtol=0, atol=1e-9)
+
+
+def test_quantiles_of_a_long_chain_are_the_coupon_collectors():
+    n, levels = 5000, np.array([0.01, 0.5, 0.99])
+    times = dl.markov_chain(dl.RLS(), dl.OneMax(n)).runtime_quantiles(levels, start="zeros")
+
+    def collected(time):
+        return math.fsum((-1) ** k * math.comb(n, k) * math.exp(time * math.log1p(-k / n)) for k in range(40))
+
+    assert all(
+        collected(time - 1) < level <= collected(time) for time, level in zip(times, levels, strict=True)
+    )
+
+
+@given(st.integers(0, 10**6))
+def test_stepping_a_banded_chain_with_traps_is_a_matrix_power(seed):
+    rng, size = np.random.default_rng(seed), 40
+    band = np.abs(np.subtract.outer(range(size), range(size))) <= rng.integers(1, 4)
+    matrix = band * (rng.random((size, size)) < 0.6) * rng.random((size, size)) + 0.01 * np.eye(size)
+    matrix[:, rng.integers(size)] += 0.1 * (trap := rng.random() < 0.5)
+    matrix[rng.random(size) < 0.15] *= 0
+    matrix[-1] *= not trap
+    matrix += np.diag(matrix.sum(axis=1) == 0)
+    matrix /= matrix.sum(axis=1, keepdims=True)
+    start = int(rng.integers(size))
+    laws = dl.MarkovChain(matrix).distribution([1, 2, 9], start=start)
+    assert np.allclose(
+        laws, [np.linalg.matrix_power(matrix, t)[start] for t in (1, 2, 9)], rtol=1e-12, atol=0
+    )

@@ -56,7 +56,7 @@ def test_a_periodic_chain_mixes_only_when_lazy():
     ("chain", "options", "error", "message"),
     [
         (dl.MarkovChain(np.eye(2)), {}, ValueError, "not unique"),
-        (dl.MarkovChain([[0, -800], [-800, 0]], log=True), {}, OverflowError, "time is over"),
+        (dl.MarkovChain([[0, -1e6], [-1e6, 0]], log=True), {}, OverflowError, "time is over 1e30103"),
         (dl.MarkovChain([[1]]), {"epsilon": 1}, ValueError, "epsilon"),
         (dl.MarkovChain([[1]]), {"epsilon": 1e-20}, ValueError, "epsilon must be at least"),
         (
@@ -72,3 +72,11 @@ def test_a_periodic_chain_mixes_only_when_lazy():
 def test_what_has_no_mixing_time_is_refused(chain, options, error, message):
     with pytest.raises(error, match=message):
         chain.mixing_time(**options)
+
+
+@pytest.mark.parametrize("log_p", [-600, -623, -800, -5000])
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_mixing_time_has_no_limit_at_the_end_of_floats(log_p, lazy):
+    """The distance is (1 - 2p)^t / 2, so it reaches 1/(2e) at t = 1/(2p)."""
+    time = dl.MarkovChain([[0, log_p], [log_p, 0]], log=True).mixing_time(lazy=lazy)
+    assert math.log(time) == pytest.approx(-log_p - math.log(1 if lazy else 2), rel=0, abs=1e-9)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import driftlab as dl
-from driftlab.machinery.compiling import kernel
+from driftlab.machinery.compiling import compiled, kernel
 from driftlab.machinery.driver import worker_count
 
 RUN = "import driftlab as dl; print(dl.runtimes(dl.RLS(), dl.OneMax(9), start=0, observe='ones')['ones'][0])"
@@ -45,6 +45,13 @@ def test_a_method_that_clashes_with_another_kernels_is_refused():
 
     with pytest.raises(TypeError, match="'difference' with a different number of arguments"):
         kernel(Clashing)
+
+
+def test_numba_still_compiles_kernels_without_reference_counts():
+    """The option is private to numba. Were it ignored, only the benchmark would show it."""
+    assert compiled(lambda values: values[1:].size)(np.zeros(3)) == 2
+    with pytest.raises(Exception, match=r"NRT|allocat|Only accept returning"):
+        compiled(lambda values: values.copy().size)(np.zeros(3))
 
 
 def test_other_peoples_compiled_code_is_left_alone():

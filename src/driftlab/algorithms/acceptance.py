@@ -35,8 +35,8 @@ class Acceptance(Frozen, ABC):
         """For the exact chains. The kernel has a formula of its own, so each checks the other."""
 
     @abstractmethod
-    def kernel(self) -> Any:
-        """An `AcceptanceKernel` for one worker."""
+    def kernel(self) -> AcceptanceKernel:
+        """For one worker."""
 
 
 @kernel
@@ -58,7 +58,7 @@ class AlwaysAccept(Acceptance):
     def log_probability(self, delta: Floats) -> Floats:
         return np.zeros_like(delta)
 
-    def kernel(self) -> Any:
+    def kernel(self) -> AcceptanceKernel:
         return ThresholdKernel(-math.inf)
 
 
@@ -70,7 +70,7 @@ class ElitistAcceptance(Acceptance):
     def log_probability(self, delta: Floats) -> Floats:
         return np.where(delta >= 0, 0.0, -np.inf)
 
-    def kernel(self) -> Any:
+    def kernel(self) -> AcceptanceKernel:
         return ThresholdKernel(0.0)
 
 
@@ -116,7 +116,7 @@ class MetropolisAcceptance(Acceptance):
         losses = np.minimum(delta, 0.0)  # an infeasible offspring is rejected even if alpha is 0
         return np.multiply(float(self.alpha), losses, out=np.array(losses), where=losses > -np.inf)
 
-    def kernel(self) -> Any:
+    def kernel(self) -> AcceptanceKernel:
         return chance_kernel(MetropolisRule(float(self.alpha)))
 
 
@@ -151,5 +151,5 @@ class FixationAcceptance(Acceptance):
     def log_probability(self, delta: Floats) -> Floats:
         return np.minimum(log_fixation_probability(delta, self.N, self.beta), 0.0)
 
-    def kernel(self) -> Any:
+    def kernel(self) -> AcceptanceKernel:
         return chance_kernel(FixationRule(float(self.N), float(self.beta)))

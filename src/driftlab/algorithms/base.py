@@ -20,8 +20,8 @@ from driftlab.spaces.base import Moves, StateSpace
 MID_GENERATION, STAYED, MOVED = range(3)
 
 
-class AlgorithmKernel(Protocol):
-    """The compiled side of an algorithm, with the working memory of one run."""
+class AlgorithmCore(Protocol):
+    """The compiled side of an algorithm, with the working memory of one run: what every kernel must have."""
 
     def begin(self, landscape: LandscapeKernel, start: Start, stream: Stream) -> int:
         """Forget the last run and draw the initial points. Returns the evaluations spent."""
@@ -32,8 +32,14 @@ class AlgorithmKernel(Protocol):
     def current(self) -> Point:
         """The search point, or a population's best."""
 
+
+class AlgorithmKernel(AlgorithmCore, Protocol):
+    """What compiled code can call. A kernel may leave these methods out."""
+
+    @optional
     def is_stuck(self, landscape: LandscapeKernel) -> bool:
         """True only if the run can never move again. Asked rarely, so it may scan the neighbours."""
+        return False
 
     @optional
     def report(self, landscape: LandscapeKernel, observable: int) -> float:
@@ -100,8 +106,8 @@ class Algorithm(Frozen, ABC):
         """Raise, with the reason, if this pair cannot work."""
 
     @abstractmethod
-    def kernel(self, landscape: Landscape) -> Any:
-        """An `AlgorithmKernel` for one worker."""
+    def kernel(self, landscape: Landscape) -> AlgorithmCore:
+        """For one worker."""
 
     @abstractmethod
     def longest_jump(self, n: int) -> int:

@@ -2,14 +2,14 @@
 
 import itertools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.algorithms.base import MID_GENERATION, MOVED, STAYED, Algorithm
+from driftlab.algorithms.base import MID_GENERATION, MOVED, STAYED, Algorithm, AlgorithmCore
 from driftlab.algorithms.mutation import GlobalMutation, LocalMutation, Mutation, MutationKernel
 from driftlab.landscapes.base import Landscape, LandscapeKernel
-from driftlab.landscapes.points import Flips, Point, Positions
+from driftlab.landscapes.points import Flips, Point, Positions, copied
 from driftlab.landscapes.starts import Start
 from driftlab.machinery.arguments import Floats, Integers, integer
 from driftlab.machinery.compiling import kernel, scratch
@@ -44,9 +44,7 @@ class CommaKernel(NamedTuple):
         flips = self.mutation.mutate(stream)
         # Offspring are independent and alike, so the first of the best is a uniform one among them.
         if self.brood[BORN] == 0 or landscape.compare_siblings(self.point, flips, self.best_flips()) > 0:
-            self.brood[BEST_SIZE] = flips.size
-            for i in range(flips.size):
-                self.best_positions[i] = flips.positions[i]
+            self.brood[BEST_SIZE] = copied(flips, self.best_positions).size
         self.brood[BORN] += 1
 
     def replace_parent(self, landscape: LandscapeKernel) -> int:
@@ -61,9 +59,6 @@ class CommaKernel(NamedTuple):
 
     def current(self) -> Point:
         return self.point
-
-    def is_stuck(self, landscape: LandscapeKernel) -> bool:
-        return False
 
     def weighs_parent(self) -> bool:
         return False
@@ -82,15 +77,12 @@ class Comma(Algorithm):
     def evaluations_per_iteration(self, landscape: Landscape) -> int:
         return self.lam
 
-    def kernel(self, landscape: Landscape) -> Any:
-        n = landscape.n
-        return CommaKernel(
-            self.lam,
-            self.mutation.kernel(n),
-            landscape.blank_point(),
-            scratch(n, np.uint32),
-            scratch(2, np.int64),
-        )
+    def kernel(self, landscape: Landscape) -> AlgorithmCore:
+        return self.comma_kernel(landscape)
+
+    def comma_kernel(self, landscape: Landscape) -> CommaKernel:
+        best, brood = scratch(landscape.n, np.uint32), scratch(2, np.int64)
+        return CommaKernel(self.lam, self.mutation.kernel(landscape.n), landscape.blank_point(), best, brood)
 
     def longest_jump(self, n: int) -> int:
         return self.mutation.longest_jump(n)

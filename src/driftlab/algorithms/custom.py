@@ -1,16 +1,15 @@
 """An algorithm from a user's own generator."""
 
-import math
 import pickle
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from driftlab.algorithms import operators  # noqa: F401 (importing it lets compiled code call them)
 from driftlab.algorithms.base import SimulatedOnly
 from driftlab.landscapes.base import Landscape, LandscapeKernel
+from driftlab.landscapes.comparing import flips_between
 from driftlab.landscapes.noise import PriorNoise
 from driftlab.landscapes.points import Flips, Point, Positions
 from driftlab.machinery.arguments import Floats, Integers
@@ -18,19 +17,11 @@ from driftlab.machinery.compiling import kernel, scratch
 from driftlab.machinery.user_code.programs import Program
 
 
-class Packed(NamedTuple):
-    """A point, and its bits once more as words, so that two can be compared eight at a time."""
-
-    point: Point
-    words: NDArray[np.uint64]
-
-
 @kernel
 class GeneratorKernel(NamedTuple):
-    #: The string that was last handed over, last yielded and last evaluated.
-    offered: Packed
-    held: Packed
-    tried: Packed
+    #: The strings that were last yielded and last evaluated.
+    held: Point
+    tried: Point
     positions: Positions
     #: What the yield that is under way reports, and what the last one did.
     pending: Floats
@@ -38,30 +29,18 @@ class GeneratorKernel(NamedTuple):
     noise: float
     rounded_values: bool
 
-    def receive(self, bits: Integers) -> None:
-        target, stray = self.offered.point.bits, 0
-        if bits.size != target.size:
+    def flips_from(self, old: Point, bits: Integers) -> Flips:
+        """Those that make a point into a string of the generator's."""
+        if bits.size != old.bits.size:
             raise ValueError("a string that goes to f or to yield must have n bits")
-        for i in range(bits.size):
-            target[i] = bits[i]
-            stray |= bits[i]
-        if stray >> 1:
-            raise ValueError("a string that goes to f or to yield must hold only zeros and ones")
-
-    def flips_from(self, old: Packed) -> Flips:
-        size, new = 0, self.offered
-        for word in range(old.words.size):
-            if old.words[word] != new.words[word]:
-                for position in range(8 * word, min(8 * word + 8, old.point.bits.size)):
-                    self.positions[size] = position
-                    size += old.point.bits[position] != new.point.bits[position]
-        return Flips(self.positions, size)
+        flips = flips_between(old.bits, bits, self.positions)
+        for i in range(flips.size):
+            if bits[flips.positions[i]] >> 1:
+                raise ValueError("a string that goes to f or to yield must hold only zeros and ones")
+        return flips
 
     def current(self) -> Point:
-        return self.held.point
-
-    def is_stuck(self, landscape: LandscapeKernel) -> bool:
-        return False
+        return self.held
 
     def report(self, landscape: LandscapeKernel, observable: int) -> float:
         return self.reports[observable]
@@ -108,17 +87,13 @@ class CustomAlgorithm(SimulatedOnly):
     def population_bytes(self, landscape: Landscape) -> int:
         return 32 * landscape.n
 
-    def kernel(self, landscape: Landscape) -> GeneratorKernel:
-        def packed() -> Packed:
-            words = scratch(math.ceil(landscape.n / 8), np.uint64)
-            return Packed(landscape.blank_point()._replace(bits=words.view(np.uint8)[: landscape.n]), words)
-
+    def kernel(self, landscape: Landscape) -> GeneratorKernel:  # type: ignore[override]
+        """The generator takes the place of `begin` and `step`."""
         noise = float(landscape.p) if isinstance(landscape, PriorNoise) else 0.0
         pending, reports = (scratch(len(self.observables), np.float64) for _ in range(2))
-        positions = scratch(landscape.n + 1, np.uint32)
-        return GeneratorKernel(
-            packed(), packed(), packed(), positions, pending, reports, noise, landscape.rounded_values
-        )
+        held, tried = landscape.blank_point(), landscape.blank_point()
+        positions = scratch(landscape.n, np.uint32)
+        return GeneratorKernel(held, tried, positions, pending, reports, noise, landscape.rounded_values)
 
 
 def _restored(pickled: bytes) -> CustomAlgorithm:

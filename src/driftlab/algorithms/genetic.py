@@ -1,12 +1,12 @@
 """The (mu+1) GA: plus selection, with uniform crossover before the mutation."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from driftlab.algorithms.genomes import WORD, Genomes
 from driftlab.algorithms.mutation import MutationKernel
-from driftlab.algorithms.plus import PlusSelection
+from driftlab.algorithms.plus import PlusSelection, Variation
 from driftlab.landscapes.points import Bits, Flips, Positions
 from driftlab.machinery.arguments import Integers, real
 from driftlab.machinery.compiling import kernel, scratch
@@ -61,11 +61,9 @@ class MuPlusOneGA(PlusSelection):
 
     def __init__(self, mu: int, c: float = 1, *, crossover_probability: float = 1) -> None:
         super().__init__(mu, c)
-        self.crossover_probability = real("crossover_probability", crossover_probability, least=0)
-        if self.crossover_probability > 1:
-            raise ValueError(f"crossover_probability must be at most 1, not {crossover_probability}")
+        self.crossover_probability = real("crossover_probability", crossover_probability, least=0, most=1)
 
-    def variation(self, n: int) -> Any:
+    def variation(self, n: int) -> Variation:
         return CrossoverThenMutation(
             self.mutation.kernel(n),
             float(self.crossover_probability),

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from driftlab.landscapes.base import MAX_BITS, Landscape, LandscapeKernel
+from driftlab.landscapes.comparing import flips_between
 from driftlab.landscapes.points import Bits, Flips, Point, Positions
 from driftlab.machinery.arguments import Floats, Integers
 from driftlab.machinery.compiling import inlined, kernel, scratch
@@ -162,14 +163,8 @@ class OrderByBits(NamedTuple):
         return difference < 0 and parent == other
 
     def lead_over(self, landscape: LandscapeKernel, pool: Genomes, first: int, second: int) -> float:
-        size = 0
-        for word in range(pool.string_words.shape[1]):
-            if pool.string_words[first, word] != pool.string_words[second, word]:
-                for position in range(WORD * word, WORD * (word + 1)):
-                    if pool.strings[first, position] != pool.strings[second, position]:
-                        self.positions[size] = position
-                        size += 1
-        return landscape.difference(pool.point_in(second), Flips(self.positions, size))
+        base = pool.point_in(second)
+        return landscape.difference(base, flips_between(base.bits, pool.point_in(first).bits, self.positions))
 
 
 @kernel
@@ -192,8 +187,8 @@ class OrderByBoth(NamedTuple):
         return self.by_bits.lead_over(landscape, pool, first, second)
 
 
-def order(slots: int, landscape: Landscape) -> Any:
-    """An `Order` for one worker."""
+def order(slots: int, landscape: Landscape) -> Order:
+    """For one worker."""
     by_value, by_bits = OrderByValue(scratch(slots, np.float64)), OrderByBits(scratch(landscape.n, np.uint32))
     if landscape.without_values:
         return by_bits

@@ -1,11 +1,11 @@
 """Mutation whose rate is drawn anew for each offspring, from a power law."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.algorithms.mutation import Mutation
+from driftlab.algorithms.mutation import Mutation, MutationKernel
 from driftlab.landscapes.points import Flips, Positions
 from driftlab.machinery.arguments import Floats, real
 from driftlab.machinery.compiling import kernel, scratch
@@ -32,12 +32,6 @@ class HeavyTailedKernel(NamedTuple):
             self.positions[size] = position
             size += 1
 
-    def flips_one_bit(self) -> bool:
-        return False
-
-    def neighbour(self, position: int) -> Flips:
-        return Flips(self.positions, 0)
-
 
 class HeavyTailedMutation(Mutation):
     """Draw c from 1, ..., n/2 with a probability proportional to c^(-beta), then flip each bit with probability c/n."""
@@ -58,6 +52,6 @@ class HeavyTailedMutation(Mutation):
             np.logaddexp(log_total, log_chance + at_this_rate, out=log_total)
         return log_total
 
-    def kernel(self, n: int) -> Any:
+    def kernel(self, n: int) -> MutationKernel:
         cumulative = np.cumsum(np.arange(1.0, n // 2 + 1) ** -self.beta)
         return HeavyTailedKernel(cumulative / cumulative[-1], scratch(n, np.uint32))

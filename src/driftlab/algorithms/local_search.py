@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.algorithms.base import MID_GENERATION, MOVED, STAYED, Algorithm
+from driftlab.algorithms.base import MID_GENERATION, MOVED, STAYED, Algorithm, AlgorithmCore
 from driftlab.algorithms.comma import sibling_ranks
 from driftlab.algorithms.mutation import LocalMutation
 from driftlab.landscapes.base import Landscape, LandscapeKernel
@@ -96,7 +96,7 @@ class LocalSearch(Algorithm):
         scans = np.minimum(iterations_left, 1)
         return scans, n * scans
 
-    def kernel(self, landscape: Landscape) -> Any:
+    def kernel(self, landscape: Landscape) -> AlgorithmCore:
         return ScanKernel(
             self.takes_first,
             landscape.blank_point(),

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,11 +24,6 @@ class MutationKernel(Protocol):
     def mutate(self, stream: Stream) -> Flips:
         """An offspring, valid until the next call."""
 
-    def flips_one_bit(self) -> bool: ...
-
-    def neighbour(self, position: int) -> Flips:
-        """The offspring that differs in this one bit. Only asked for if `flips_one_bit`."""
-
 
 class Mutation(Frozen, ABC):
     """A mutation that treats all positions, and zeros and ones, alike."""
@@ -42,8 +37,8 @@ class Mutation(Frozen, ABC):
         """For k = 0, 1, ..., the log probability of one particular offspring at distance k."""
 
     @abstractmethod
-    def kernel(self, n: int) -> Any:
-        """A `MutationKernel` for one worker."""
+    def kernel(self, n: int) -> MutationKernel:
+        """For one worker."""
 
 
 @kernel
@@ -55,13 +50,7 @@ class LocalMutationKernel(NamedTuple):
         pass
 
     def mutate(self, stream: Stream) -> Flips:
-        return self.neighbour(stream.below(self.n))
-
-    def flips_one_bit(self) -> bool:
-        return True
-
-    def neighbour(self, position: Any) -> Flips:
-        self.positions[0] = position
+        self.positions[0] = stream.below(self.n)
         return Flips(self.positions, 1)
 
 
@@ -74,7 +63,7 @@ class LocalMutation(Mutation):
     def log_weights(self, n: int) -> Floats:
         return np.array([-np.inf, -math.log(n)])
 
-    def kernel(self, n: int) -> Any:
+    def kernel(self, n: int) -> MutationKernel:
         return LocalMutationKernel(n, scratch(1, np.uint32))
 
 
@@ -109,12 +98,6 @@ class FlipCountKernel(NamedTuple):
             self.positions[i], self.positions[other] = self.positions[other], self.positions[i]
         return Flips(self.positions, size)
 
-    def flips_one_bit(self) -> bool:
-        return False
-
-    def neighbour(self, position: int) -> Flips:
-        return Flips(self.positions, 0)
-
 
 def flip_count_kernel(probabilities: Floats, n: int) -> FlipCountKernel:
     """A kernel that flips k bits with a probability proportional to `probabilities[k]`."""
@@ -140,7 +123,7 @@ class GlobalMutation(Mutation):
             return np.where(flipped == n, 0.0, -np.inf)
         return flipped * math.log(self.c / n) + (n - flipped) * math.log1p(-self.c / n)
 
-    def kernel(self, n: int) -> Any:
+    def kernel(self, n: int) -> MutationKernel:
         if self.c == n:
             return flip_count_kernel(np.append(np.zeros(n), 1), n)
         # The binomial law by its ratios, as far as a 63-bit draw can reach.

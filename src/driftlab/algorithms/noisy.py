@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,15 +11,30 @@ from driftlab.algorithms.base import MID_GENERATION, MOVED, STAYED
 from driftlab.algorithms.mutation import Mutation, MutationKernel
 from driftlab.landscapes.base import LandscapeKernel
 from driftlab.landscapes.noise import PriorNoise
-from driftlab.landscapes.points import Flips, Point, Positions
+from driftlab.landscapes.points import Flips, Point, Positions, copied
 from driftlab.landscapes.starts import Start
 from driftlab.machinery.arguments import Floats, Integers
-from driftlab.machinery.compiling import kernel, scratch
+from driftlab.machinery.compiling import inlined, kernel, scratch
 from driftlab.machinery.progress import progress
 from driftlab.machinery.streams import Stream
 from driftlab.spaces.base import Moves, StateSpace
 
 MOVES_PER_SLICE = 500_000
+
+
+@inlined
+def as_seen(flips: Flips, n: int, p: float, stream: Stream) -> Flips:
+    """With probability p, these flips and one of a uniform bit. It writes to their positions."""
+    positions, size = flips
+    if stream.uniform() >= p:
+        return flips
+    disturbed = stream.below(n)
+    for i in range(size):
+        if positions[i] == disturbed:  # the noise undoes a flip
+            positions[i] = positions[size - 1]
+            return Flips(positions, size - 1)
+    positions[size] = disturbed
+    return Flips(positions, size + 1)
 
 
 @kernel
@@ -40,20 +55,6 @@ class NoisyKernel(NamedTuple):
         landscape.prepare(self.point)
         return 1
 
-    def as_seen(self, flips: Flips, positions: Positions, stream: Stream) -> Flips:
-        size = flips.size
-        for i in range(size):
-            positions[i] = flips.positions[i]
-        if stream.uniform() >= self.p:
-            return Flips(positions, size)
-        disturbed = stream.below(self.point.bits.size)
-        for i in range(size):
-            if positions[i] == disturbed:  # the noise undoes a flip
-                positions[i] = positions[size - 1]
-                return Flips(positions, size - 1)
-        positions[size] = disturbed
-        return Flips(positions, size + 1)
-
     def step(self, landscape: LandscapeKernel, stream: Stream) -> int:
         self.parent_counted[0] ^= 1
         if self.parent_counted[0]:  # the parent's evaluation counts as a step of its own
@@ -61,8 +62,8 @@ class NoisyKernel(NamedTuple):
         flips = self.mutation.mutate(stream)
         if flips.size == 0:
             return STAYED
-        parent = self.as_seen(Flips(self.of_parent, 0), self.of_parent, stream)
-        offspring = self.as_seen(flips, self.of_offspring, stream)
+        parent = as_seen(Flips(self.of_parent, 0), self.point.bits.size, self.p, stream)
+        offspring = as_seen(copied(flips, self.of_offspring), self.point.bits.size, self.p, stream)
         delta = math.nan
         if self.needs_values:
             delta = landscape.difference(self.point, offspring) - landscape.difference(self.point, parent)
@@ -76,11 +77,8 @@ class NoisyKernel(NamedTuple):
     def current(self) -> Point:
         return self.point
 
-    def is_stuck(self, landscape: LandscapeKernel) -> bool:
-        return False
 
-
-def noisy_kernel(mutation: Mutation, acceptance: Acceptance, landscape: PriorNoise) -> Any:
+def noisy_kernel(mutation: Mutation, acceptance: Acceptance, landscape: PriorNoise) -> NoisyKernel:
     return NoisyKernel(
         mutation.kernel(landscape.n),
         acceptance.kernel(),

@@ -20,12 +20,15 @@ def _stands_in_for(original: Callable[..., Any]) -> Callable[[Callable[..., Any]
             return compiled
 
         COMPILED_APART.add(original)
-        overload(original, strict=False)(functools.wraps(compiled)(by_type))
+        # Inlined, so that what depends on the rate alone is worked out once for all offspring.
+        overload(original, strict=False, jit_options={"forceinline": True})(
+            functools.wraps(compiled)(by_type)
+        )
 
     return register
 
 
-@register_jitable
+@register_jitable(forceinline=True)
 def _log_of_rest(p: float) -> float:
     """ln(1 - p), to twelve digits and quicker than by log1p."""
     return math.log(1 - p) if p > 1e-4 else -p * (1 + p * (1 / 2 + p * (1 / 3 + p / 4)))

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftlab.algorithms.acceptance import Acceptance
-from driftlab.algorithms.mutation import LocalMutation, Mutation, flip_count_kernel
+from driftlab.algorithms.acceptance import Acceptance, AcceptanceKernel
+from driftlab.algorithms.mutation import Mutation, MutationKernel, flip_count_kernel
 from driftlab.landscapes.base import MAX_BITS
 from driftlab.machinery.arguments import Floats, integer, is_labelled, quoted, real, vector
 from driftlab.machinery.compiling import kernel
@@ -51,7 +51,7 @@ class CustomAcceptance(Acceptance):
         with np.errstate(divide="ignore"):
             return np.log([self.rule(one) for one in distinct])[places].reshape(delta.shape)
 
-    def kernel(self) -> Any:
+    def kernel(self) -> AcceptanceKernel:
         return CustomAcceptanceKernel(self.rule.kernel(1))
 
 
@@ -81,9 +81,7 @@ class FlipCounts(Mutation):
         with np.errstate(divide="ignore"):
             return np.log(self._law) - log_choices
 
-    def kernel(self, n: int) -> Any:
-        if self._law.tolist() == [0, 1]:  # that kernel can tell when a run is stuck
-            return LocalMutation().kernel(n)
+    def kernel(self, n: int) -> MutationKernel:
         return flip_count_kernel(self._law, n)
 
 

@@ -1,11 +1,11 @@
 """Plus selection: one offspring joins a population of mu, and a worst member leaves."""
 
 import math
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from driftlab.algorithms.base import MOVED, STAYED, SimulatedOnly
+from driftlab.algorithms.base import MOVED, STAYED, AlgorithmCore, SimulatedOnly
 from driftlab.algorithms.genomes import Genomes, Order, bytes_per_slot, genomes, order
 from driftlab.algorithms.mutation import GlobalMutation, MutationKernel
 from driftlab.landscapes.base import Landscape, LandscapeKernel
@@ -90,10 +90,8 @@ class PlusKernel(NamedTuple):
         self.registers[CLOCK] += 1
         seat = stream.below(self.seat_slots.size)
         slot, worst = self.seat_slots[seat], self.seat_slots[self.worst_seats[0]]
-        parent, flips = (
-            self.pool.point_in(slot),
-            self.variation.vary(self.pool, self.seat_slots, slot, stream),
-        )
+        parent = self.pool.point_in(slot)
+        flips = self.variation.vary(self.pool, self.seat_slots, slot, stream)
         difference = landscape.difference(parent, flips) if flips.size else 0.0
         self.last_round[PARENT], self.last_round[REMOVED] = self.seat_births[seat], self.registers[CLOCK]
         self.last_round[FLIPS] = flips.size
@@ -115,10 +113,8 @@ class PlusKernel(NamedTuple):
         if lead < 0 or drawn == count:
             self.pool.release_slot(slot)
             return STAYED
-        seat, is_best = (
-            self.worst_seats[drawn],
-            self.slot_lead(landscape, slot, self.registers[BEST_SLOT]) >= 0,
-        )
+        seat = self.worst_seats[drawn]
+        is_best = self.slot_lead(landscape, slot, self.registers[BEST_SLOT]) >= 0
         self.last_round[REMOVED] = self.seat_births[seat]
         self.pool.release_slot(self.seat_slots[seat])
         self.seat_slots[seat], self.seat_births[seat] = slot, self.registers[CLOCK]
@@ -168,9 +164,6 @@ class PlusKernel(NamedTuple):
     def current(self) -> Point:
         return self.pool.point_in(self.registers[BEST_SLOT])
 
-    def is_stuck(self, landscape: LandscapeKernel) -> bool:
-        return False
-
     def report(self, landscape: LandscapeKernel, observable: int) -> float:
         return self.last_round[observable]
 
@@ -185,8 +178,8 @@ class PlusSelection(SimulatedOnly):
         self.mutation = GlobalMutation(c)
         self.c = self.mutation.c
 
-    def variation(self, n: int) -> Any:
-        """A `Variation` for one worker."""
+    def variation(self, n: int) -> Variation:
+        """For one worker."""
         return MutationAlone(self.mutation.kernel(n))
 
     def require_compatible(self, landscape: Landscape) -> None:
@@ -204,7 +197,7 @@ class PlusSelection(SimulatedOnly):
     def population_bytes(self, landscape: Landscape) -> int:
         return (self.mu + 1) * (bytes_per_slot(landscape) + BYTES_PER_SEAT)
 
-    def kernel(self, landscape: Landscape) -> Any:
+    def kernel(self, landscape: Landscape) -> AlgorithmCore:
         return PlusKernel(
             self.variation(landscape.n),
             genomes(self.mu + 1, landscape),

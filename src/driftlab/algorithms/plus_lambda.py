@@ -1,10 +1,10 @@
 """The (1+lambda) EA: the best of lambda offspring replaces the parent, unless it is worse."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.algorithms.base import MID_GENERATION
+from driftlab.algorithms.base import MID_GENERATION, AlgorithmCore
 from driftlab.algorithms.comma import BEST_SIZE, BORN, Comma, CommaKernel
 from driftlab.algorithms.mutation import GlobalMutation
 from driftlab.landscapes.base import Landscape, LandscapeKernel
@@ -36,9 +36,6 @@ class PlusLambdaKernel(NamedTuple):
     def current(self) -> Point:
         return self.comma.point
 
-    def is_stuck(self, landscape: LandscapeKernel) -> bool:
-        return False
-
 
 class OnePlusLambdaEA(Comma):
     """Make `lam` offspring, each by flipping every bit with probability c/n. Keep a best one unless it is worse."""
@@ -53,8 +50,8 @@ class OnePlusLambdaEA(Comma):
     def evaluations_per_iteration(self, landscape: Landscape) -> int:
         return self.lam + landscape.dynamic  # there the parent is evaluated again
 
-    def kernel(self, landscape: Landscape) -> Any:
-        return PlusLambdaKernel(super().kernel(landscape))
+    def kernel(self, landscape: Landscape) -> AlgorithmCore:
+        return PlusLambdaKernel(self.comma_kernel(landscape))
 
     def one_step_law(self, space: StateSpace) -> Moves:
         best = super().one_step_law(space)

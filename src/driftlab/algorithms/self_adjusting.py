@@ -2,12 +2,12 @@
 
 import math
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftlab.algorithms.base import MID_GENERATION, SimulatedOnly
+from driftlab.algorithms.base import MID_GENERATION, AlgorithmCore, SimulatedOnly
 from driftlab.algorithms.comma import BORN, CommaKernel, OneCommaLambdaEA
 from driftlab.landscapes.base import Landscape, LandscapeKernel
 from driftlab.landscapes.points import Point
@@ -70,9 +70,6 @@ class SelfAdjustingKernel(NamedTuple):
     def current(self) -> Point:
         return self.comma.point
 
-    def is_stuck(self, landscape: LandscapeKernel) -> bool:
-        return False
-
     def stalled_for(self) -> int:
         return self.counters[FAILED_OFFSPRING] + self.comma.brood[BORN]
 
@@ -119,12 +116,12 @@ class SelfAdjustingEA(SimulatedOnly):
     def evaluations_per_iteration(self, landscape: Landscape) -> None:
         return None
 
-    def kernel(self, landscape: Landscape) -> Any:
+    def kernel(self, landscape: Landscape) -> AlgorithmCore:
         # s = 0.3 means 3/10, so that three failures make up for exactly ten successes.
         simple = Fraction(self.s).limit_denominator()
         s = simple if float(simple) == self.s and simple.numerator < 2**53 else Fraction(self.s)
         return SelfAdjustingKernel(
-            self._comma.kernel(landscape),
+            self._comma.comma_kernel(landscape),
             float(self.F),
             s.numerator,
             *divmod(s.denominator, s.numerator),

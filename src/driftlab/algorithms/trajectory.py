@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from driftlab.algorithms.acceptance import (
     Acceptance,
     AcceptanceKernel,
@@ -10,15 +12,15 @@ from driftlab.algorithms.acceptance import (
     FixationAcceptance,
     MetropolisAcceptance,
 )
-from driftlab.algorithms.base import MOVED, STAYED, Algorithm
+from driftlab.algorithms.base import MOVED, STAYED, Algorithm, AlgorithmCore
 from driftlab.algorithms.mutation import GlobalMutation, LocalMutation, Mutation, MutationKernel
 from driftlab.algorithms.noisy import log_noisy_acceptance, noisy_kernel
 from driftlab.landscapes.base import Landscape, LandscapeKernel
 from driftlab.landscapes.noise import PriorNoise
-from driftlab.landscapes.points import Point
+from driftlab.landscapes.points import Flips, Point, Positions
 from driftlab.landscapes.starts import Start
 from driftlab.machinery.arguments import choice, instance, real
-from driftlab.machinery.compiling import kernel
+from driftlab.machinery.compiling import kernel, scratch
 from driftlab.machinery.streams import Stream
 from driftlab.spaces.base import Moves, StateSpace, accepted
 
@@ -28,6 +30,8 @@ class TrajectoryKernel(NamedTuple):
     mutation: MutationKernel
     acceptance: AcceptanceKernel
     point: Point
+    #: Room for one position, or none if the mutation can reach further than the neighbours.
+    probe: Positions
 
     def begin(self, landscape: LandscapeKernel, start: Start, stream: Stream) -> int:
         self.mutation.reset()
@@ -46,12 +50,11 @@ class TrajectoryKernel(NamedTuple):
         return self.point
 
     def is_stuck(self, landscape: LandscapeKernel) -> bool:
-        if not self.mutation.flips_one_bit():
+        if not self.probe.size:
             return False
         for position in range(self.point.bits.size):
-            if self.acceptance.may_accept(
-                landscape.difference(self.point, self.mutation.neighbour(position))
-            ):
+            self.probe[0] = position
+            if self.acceptance.may_accept(landscape.difference(self.point, Flips(self.probe, 1))):
                 return False
         return True
 
@@ -77,11 +80,12 @@ class Trajectory(Algorithm):
         if self.acceptance.needs_values:
             landscape.require_values(f"{self!r} weighs differences in fitness, so it")
 
-    def kernel(self, landscape: Landscape) -> Any:
+    def kernel(self, landscape: Landscape) -> AlgorithmCore:
         if isinstance(landscape, PriorNoise):
             return noisy_kernel(self.mutation, self.acceptance, landscape)
+        mutation, probe = self.mutation.kernel(landscape.n), self.longest_jump(landscape.n) == 1
         return TrajectoryKernel(
-            self.mutation.kernel(landscape.n), self.acceptance.kernel(), landscape.blank_point()
+            mutation, self.acceptance.kernel(), landscape.blank_point(), scratch(probe, np.uint32)
         )
 
     def longest_jump(self, n: int) -> int:

@@ -16,6 +16,7 @@ from driftlab.simulation.simulate import DEFAULT_RUNS
 
 STEPS_PER_RELAXATION = 1000
 ROUNDING = 1e-12
+MAX_SIGMA = 1e150
 
 
 class Process(Frozen, ABC):
@@ -89,17 +90,11 @@ class Process(Frozen, ABC):
             raise ValueError(f"the noise would have the negative variance {variance:g} at {name}={x:g}")
 
 
-def _sigma(sigma: float) -> float:
-    if real("sigma", sigma, least=0) > 1e150:
-        raise ValueError(f"sigma must be at most 1e150, not {quoted(sigma)}")
-    return real("sigma", sigma)
-
-
 class Additive(Process):
     """dX = b dt + sigma dB. Both schemes are exact for it, at any step."""
 
     def __init__(self, b: float, sigma: float) -> None:
-        self.b, self.sigma = real("b", b), _sigma(sigma)
+        self.b, self.sigma = real("b", b), real("sigma", sigma, least=0, most=MAX_SIGMA)
 
     def _lines(self) -> Lines:
         return Lines(float(self.b), 0.0, float(self.sigma) ** 2, 0.0)
@@ -109,7 +104,7 @@ class Multiplicative(Process):
     """dX = -b X dt + sigma sqrt(X) dB, with b > 0. It stays at 0 once it gets there."""
 
     def __init__(self, b: float, sigma: float) -> None:
-        self.b, self.sigma = real("b", b, above=0), _sigma(sigma)
+        self.b, self.sigma = real("b", b, above=0), real("sigma", sigma, least=0, most=MAX_SIGMA)
 
     def _lines(self) -> Lines:
         return Lines(0.0, -float(self.b), 0.0, float(self.sigma) ** 2)

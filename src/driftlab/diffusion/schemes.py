@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 
 from driftlab.diffusion.coefficients import Lines, Polygons, steepest_drift
 from driftlab.diffusion.paths import Paths, real_times
-from driftlab.machinery.arguments import Floats, Integers, choice, fits_in_memory, integer, real
+from driftlab.machinery.arguments import Floats, Integers, choice, real
 from driftlab.machinery.compiling import compile_for
 from driftlab.machinery.driver import CANCELLED, RUN, TIME, drive, worker_count
 from driftlab.machinery.measured.arrays import observed
+from driftlab.machinery.schedule import Schedule
 from driftlab.machinery.streams import Seed, checked_seed, seed_sequence
 
 SCHEMES = ("euler", "milstein")
@@ -49,12 +50,8 @@ def sample(
     seed: Seed | None,
     workers: int | None,
 ) -> Paths:
-    asked, seed = real_times(times), checked_seed(seed)
-    ordered, slots = np.unique(asked, return_inverse=True)
-    in_order = np.array_equal(ordered, asked)
-    columns = ordered.size + (0 if in_order else asked.size)
-    fits_in_memory(f"runs={runs} at {asked.size} times", 8 * integer("runs", runs, least=1) * columns)
-    plan = _plan(ordered, real("step", step, above=0))
+    schedule, seed = Schedule(real_times(times), runs, 8), checked_seed(seed)
+    plan = _plan(schedule.ordered, real("step", step, above=0))
     total, entropy = int(plan.counts.sum()), seed_sequence(seed).entropy
 
     def source(first: int) -> tuple[Floats, Iterator[Floats]]:
@@ -64,7 +61,7 @@ def sample(
         return starts(first, rng.random(BLOCK)), chunks
 
     values = _integrate(sde, plan, source, int(runs), scheme, workers)
-    return Paths(asked, observed(values if in_order else values[:, slots], "value"), seed)
+    return Paths(schedule.asked, observed(values[:, schedule.columns], "value"), seed)
 
 
 def follow(sde: Lines | Polygons, brownian: Paths, starts: Floats, scheme: str) -> Paths:

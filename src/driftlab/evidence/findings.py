@@ -17,13 +17,12 @@ from driftlab.evidence.search import size_of
 from driftlab.evidence.trials import Trial
 from driftlab.machinery.arguments import Mask, quoted
 from driftlab.machinery.measured.origins import (
-    EXACT,
     GIVEN,
     LOGARITHM,
-    OBSERVED,
     PROBABILITY,
     SCALED,
     SIMULATED,
+    SOURCES,
     Operand,
 )
 
@@ -48,7 +47,7 @@ def find(hearing: Hearing, alpha: float) -> Finding:
     record: Record = {
         "says": comparison.says,
         "relation": comparison.relation.sign,
-        "evidence": next((one for one in (SIMULATED, OBSERVED, EXACT) if one in sources), GIVEN),
+        "evidence": max(sources, key=SOURCES.index, default=GIVEN),
         "left": _name(comparison.evidence, sides[0].left if sides else None, "the values"),
         "right": _name(comparison.claimed, sides[0].right if sides else None, "the claimed values"),
         "unit": comparison.measure or (_unit(sides[0], comparison.relation.log) if sides else ""),
@@ -81,9 +80,8 @@ def find(hearing: Hearing, alpha: float) -> Finding:
     undecided, everywhere = ~outcome.met & ~outcome.contradicted, np.ones_like(outcome.met)
     nearness = outcome.slack
     if comparison.relation.sign == "==" and SIMULATED in sources:
-        with np.errstate(
-            divide="ignore", invalid="ignore"
-        ):  # in widths of the interval, where 0 is no outlier
+        # In widths of the interval, where 0 is no outlier.
+        with np.errstate(divide="ignore", invalid="ignore"):
             nearness = np.nan_to_num(-np.abs(outcome.evidence - outcome.claimed) / outcome.uncertainty)
             scale = np.abs(outcome.claimed) if not comparison.relation.log else 1 / math.log(10)
             shares = (outcome.uncertainty / scale)[np.isfinite(outcome.uncertainty / scale)]

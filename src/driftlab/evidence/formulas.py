@@ -12,6 +12,7 @@ from driftlab.evidence.operations import CONSTANTS, FUNCTIONS, apply
 from driftlab.machinery.arguments import quoted
 
 SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "^": "**", "\N{MINUS SIGN}": "-", "·": "*"}
+ON_CARDS = {" ** ": "^", "**": "^", " * ": "·", "*": "·", " / ": "/", "<=": "≤", ">=": "≥", "==": "="}
 SIGNS = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "=="}
 
 
@@ -77,17 +78,9 @@ def relations_in(text: str) -> list[tuple[str, str, str]]:
 
 def typeset(text: str) -> str:
     """For a card."""
-    for typed, shown in {
-        " ** ": "^",
-        "**": "^",
-        " * ": "·",
-        "*": "·",
-        " / ": "/",
-        "<=": "≤",
-        ">=": "≥",
-    }.items():
+    for typed, shown in ON_CARDS.items():
         text = text.replace(typed, shown)
-    return text.replace("==", "=")
+    return text
 
 
 def _parsed(text: str) -> ast.expr:

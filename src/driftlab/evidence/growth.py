@@ -102,11 +102,8 @@ def growth(
         )
     order = sizes.argsort()
     sizes, (logs, errors, runs) = sizes[order], (one[order] for one in points[:3])
-    x, logs = (
-        np.log(sizes),
-        logs + errors**2 / 2,
-    )  # the logarithm of a mean falls short of the truth by that much
-
+    x = np.log(sizes)
+    logs = logs + errors**2 / 2  # the logarithm of a mean falls short of the truth by that much
     weights = (x - x.mean()) / ((x - x.mean()) @ (x - x.mean()))
     exponent, shares = float(weights @ logs), (weights * errors) ** 2
     freedom = shares.sum() ** 2 / (shares**2 / (runs - 1)).sum() if shares.any() else math.inf  # Welch's
@@ -124,9 +121,8 @@ def growth(
     bent = _beyond_chance(x, logs, errors, runs)
     fits = not (bent and (np.abs(misses).max() > WORST_MISS or bending or outdone))
     ends = [exponent - half, exponent + half]
-    if (
-        bent
-    ):  # a logarithmic factor adds 1 / ln(size) to the slope, so follow the last two slopes in that to 0
+    # A logarithmic factor adds 1 / ln(size) to the slope, so follow the last two slopes in that to 0.
+    if bent:
         reach = max(middles[-2], 1) / (middles[-1] - middles[-2])
         ends += [slopes[-1], slopes[-1] + (slopes[-1] - slopes[-2]) * reach]
     interval = float(min(ends)) - 1e-9, float(max(ends)) + 1e-9

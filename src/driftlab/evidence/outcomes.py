@@ -17,6 +17,7 @@ from driftlab.machinery.measured.origins import (
     PROBABILITY,
     SCALED,
     SIMULATED,
+    SOURCES,
     UNITS,
     Operand,
 )
@@ -66,8 +67,7 @@ class Sides(NamedTuple):
 
     @property
     def source(self) -> str:
-        sources = self.left.origin.source, self.right.origin.source
-        return next((one for one in (SIMULATED, OBSERVED, EXACT) if one in sources), GIVEN)
+        return max(self.left.origin.source, self.right.origin.source, key=SOURCES.index)
 
     def flat(self, values: Any) -> NDArray[Any]:
         return (
@@ -158,17 +158,14 @@ class Relation(NamedTuple):
                 # A chain's infinity is a true one, but a formula's may be a finite number that overflowed.
                 larger = origins[self.sign in ("<=", "<")]
                 overflowed = (left == np.inf) & (right == np.inf) & (larger.source != EXACT)
-                doubt[overflowed], met, contradicted = (
-                    OVERFLOWED,
-                    met & ~overflowed,
-                    contradicted & ~overflowed,
-                )
+                doubt[overflowed] = OVERFLOWED
+                met = met & ~overflowed
+                contradicted = contradicted & ~overflowed
         return Outcome(met, contradicted, doubt * ~(met | contradicted), left, right, half, slack)
 
     def _rounding(self, size: Floats, origins: Any) -> Floats:
-        if (
-            self.log
-        ):  # logarithms are compared to 1e-9 as they are, and to their own last digits once they are huge
+        # Logarithms are compared to 1e-9 as they are, and to their own last digits once they are huge.
+        if self.log:
             return self.atol + ROUNDING + 1e-14 * size
         if any(origin.unit == PROBABILITY for origin in origins):  # near 1, what counts is the complement
             return self.atol + np.minimum(ROUNDING * size, ROUNDING * np.abs(1 - size) + NEXT_TO_ONE)

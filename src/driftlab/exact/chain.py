@@ -250,10 +250,8 @@ class MarkovChain:
             else time_points(np.floor(real_times).clip(0)) - (real_times < 0)
         )
         steps = self._view.iterations_within(given, unit)
-        asked, ends_a_step = (
-            np.maximum(steps, 0),
-            whole & (steps > self._view.iterations_within(given - 1, unit)),
-        )
+        asked = np.maximum(steps, 0)
+        ends_a_step = whole & (steps > self._view.iterations_within(given - 1, unit))
 
         def answer(view: View) -> RuntimeDistribution:
             goal, (sources, targets, log_p) = self._goal(view, until), view.moves
@@ -317,10 +315,8 @@ class MarkovChain:
             )
 
         def answer(view: View) -> tuple[float, bool]:
-            wanted, avoided = (
-                view.subset("target", target),
-                view.subset("before", [] if before is None else before),
-            )
+            wanted = view.subset("target", target)
+            avoided = view.subset("before", [] if before is None else before)
             if (wanted & avoided).any():
                 raise ValueError(f"target={quoted(target)} and before={quoted(before)} share a state")
             avoided = avoided | (self._stops(view, None) & ~wanted)

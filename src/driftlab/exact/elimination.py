@@ -185,10 +185,8 @@ def _eliminate_rows(rows: Rows, desk: Desk, first: int) -> int:
             used = reduced.borders[i + 1] = _keep_onward(
                 reduced, desk, (i - first) * size, i - first + 1, count, used
             )
-            desk.entries.mantissas[(i - first) * size + i], desk.entries.exponents[(i - first) * size + i] = (
-                0,
-                -np.inf,
-            )
+            desk.entries.mantissas[(i - first) * size + i] = 0
+            desk.entries.exponents[(i - first) * size + i] = -np.inf
             _condition_on_leaving(rows, i)
             work += count + _substitute(rows, desk, i, first, i + 1, last)
         first = last

@@ -17,9 +17,8 @@ def in_order(matrix: Any, states: Any) -> tuple[Any, Any]:
     if not hasattr(matrix, "columns") or matrix.shape[0] != matrix.shape[1]:
         return matrix, states
     rows, columns, plain = list(matrix.index), list(matrix.columns), list(range(len(matrix)))
-    if set(map(str, rows)) == set(
-        map(str, columns)
-    ):  # a CSV file gives numbers for rows, and text for columns
+    # A CSV file gives numbers for rows, and text for columns.
+    if set(map(str, rows)) == set(map(str, columns)):
         as_row = {str(label): label for label in rows}
         columns = [as_row[str(label)] for label in columns]
     elif plain in (rows, columns):

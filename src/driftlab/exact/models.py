@@ -59,9 +59,8 @@ class ModelChain(MarkovChain):
     def _moments(
         self, view: View, values: Floats, times: ArrayLike, start: Any, until: Any
     ) -> tuple[Floats, Floats]:
-        if (
-            not isinstance(view, ComponentView) or self._ends(until) is not None
-        ):  # the view itself refuses an end
+        # The view itself refuses an end.
+        if not isinstance(view, ComponentView) or self._ends(until) is not None:
             return super()._moments(view, values, times, start, until)
         return view.moments_of_sum(values, np.exp(self._log_start(view, start, None)), time_points(times))
 

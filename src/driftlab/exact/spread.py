@@ -8,7 +8,12 @@ import numpy as np
 
 from driftlab.exact.doubling import first_times
 from driftlab.exact.elimination import solve_hitting
-from driftlab.exact.evolution import MATRIX_PRODUCT_SPEEDUP, MAX_SQUARED_STATES, MAX_WORK, dense_step, laws_at
+from driftlab.exact.evolution import (
+    MATRIX_PRODUCT_SPEEDUP,
+    MAX_SQUARED_STATES,
+    MAX_WORK,
+    Stepper,
+)
 from driftlab.exact.graphs import classes, reachable
 from driftlab.exact.wide import log_mean
 from driftlab.landscapes.values import whole_multiples
@@ -85,11 +90,8 @@ def quantiles(
     ).max() < size - 1
     finite = levels < arrives * (1 - TIE * (arrives < 1)) if endless else levels <= arrives * (1 + TIE)
 
-    times, logs, late = (
-        np.full(levels.size, np.inf),
-        np.full(levels.size, np.inf),
-        np.zeros(levels.size, bool),
-    )
+    times, logs = np.full(levels.size, np.inf), np.full(levels.size, np.inf)
+    late = np.zeros(levels.size, bool)
     if mean > LOG_HUGE and arrives == 1:
         # No state is slower than `slowest`. Then only an exponential tail of that mean has this second moment.
         second = _log_second_moment(moves, ends, log_law, np.zeros(size), log_means)
@@ -97,11 +99,11 @@ def quantiles(
             late = finite & ((lives := mean - slowest - np.log1p(-levels * finite)) > 1e-3)
             logs[late] = slowest + np.log(lives[late])
     tests = [functools.partial(_has_arrived, level) for level in levels[finite & ~late]]
-    with np.errstate(divide="ignore", over="ignore"):
-        times[finite & ~late] = list(_first_times(moves, np.exp(log_law), tests, float(np.exp(mean))))
-        return tick * np.where(late, np.exp(logs), times), math.log(tick) + np.where(
-            late, logs, np.log(times)
-        )
+    with np.errstate(over="ignore"):
+        found = list(_first_times(moves, np.exp(log_law), tests, float(np.exp(mean))))
+        logs[finite & ~late] = [math.log(time) if time else -math.inf for time in found]
+        times[finite & ~late] = [time if time.bit_length() < 1024 else math.inf for time in found]
+        return tick * np.where(late, np.exp(logs), times), math.log(tick) + logs
 
 
 def _has_arrived(level: float, law: Floats) -> bool:
@@ -150,19 +152,19 @@ def _first_times(
         size <= MAX_SQUARED_STATES
         and work > math.log2(min(mean, 1e300) + 2) * size**3 / MATRIX_PRODUCT_SPEEDUP
     ):
-        yield from first_times(dense_step(moves, size), law, tests)
+        yield from first_times(moves, law, tests)
         return
     if work > MAX_WORK:
         raise ValueError(
             f"a quantile of this chain of {size:,} states would take {work:.0e} operations, and the limit is "
             f"{MAX_WORK:.0e}; use sample_runtimes()"
         )
-    time = 0
+    time, stepper = 0, Stepper(moves, np.zeros(size, bool))
     with progress("Evolving the chain", 3 * mean) as report:
         for met in tests:
             stride = 0 if met(law) else int(max(mean, time) / 16) + 1
             while stride:  # stops just short of the level
-                (later,) = laws_at(moves, law, np.array([stride]), np.zeros(size, bool))
+                later = stepper.after(law, stride, lambda done: report(time + done))  # noqa: B023
+                later /= later.sum()
                 law, time, stride = (law, time, stride // 2) if met(later) else (later, time + stride, stride)
-                report(time)
             yield time + (not met(law))

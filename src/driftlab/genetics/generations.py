@@ -3,10 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from driftlab.machinery.arguments import Integers, fits_in_memory, time_points
+from driftlab.machinery.arguments import Integers
 from driftlab.machinery.driver import END_OF_BATCH, FIRST_FREE, RUN, TIME, Worker, compiled_worker, drive
 from driftlab.machinery.streams import Seed, Stream, stream
 
@@ -25,19 +22,6 @@ class PopulationKernel(Protocol):
 
     def take_census(self, run: int, slot: int) -> int:
         """Write the results of this run for the time with this index."""
-
-
-class Schedule:
-    """The times that were asked for, and the distinct ones in the order in which a run meets them."""
-
-    def __init__(self, times: ArrayLike, runs: int, values_per_time: int) -> None:
-        self.asked = time_points(times)
-        self.ordered, slots = np.unique(self.asked, return_inverse=True)
-        in_order = np.array_equal(self.ordered, self.asked)
-        #: Indexes the recorded columns, to give the asked ones.
-        self.columns = slice(None) if in_order else slots
-        stored = self.ordered.size + (0 if in_order else self.asked.size)
-        fits_in_memory(f"runs={runs} at {self.asked.size} times", 8 * runs * stored * values_per_time)
 
 
 def evolve(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftlab.exact.chain import MarkovChain
-from driftlab.genetics.generations import Schedule, evolve
+from driftlab.genetics.generations import evolve
 from driftlab.genetics.locus_kernel import AGE, LocusKernel
 from driftlab.genetics.results import AllelePaths, Fates
 from driftlab.machinery.arguments import (
@@ -20,12 +20,14 @@ from driftlab.machinery.arguments import (
     numeric,
     quoted,
     real,
+    time_points,
     vector,
 )
 from driftlab.machinery.compiling import scratch
 from driftlab.machinery.driver import worker_count
 from driftlab.machinery.frozen import Frozen
 from driftlab.machinery.measured.arrays import observed
+from driftlab.machinery.schedule import Schedule
 from driftlab.machinery.streams import Seed, checked_seed
 from driftlab.simulation.recording import BYTES_PER_RUN
 from driftlab.simulation.simulate import DEFAULT_BUDGET, DEFAULT_RUNS
@@ -56,8 +58,8 @@ class Locus(Frozen):
             raise ValueError(
                 f"fitness weighs offspring, so no value can be negative, nor all 0, as in {quoted(fitness)}"
             )
-        self.mutation_rate = _rate("mutation_rate", mutation_rate)
-        self.back_rate = _rate("back_rate", back_rate)
+        self.mutation_rate = real("mutation_rate", mutation_rate, least=0, most=1)
+        self.back_rate = real("back_rate", back_rate, least=0, most=1)
 
     @property
     def genes(self) -> int:
@@ -101,7 +103,7 @@ class Locus(Frozen):
     ) -> AllelePaths:
         """Simulate runs from `start` copies of the allele, and count it after each of `times` generations."""
         runs, seed = integer("runs", runs, least=1), checked_seed(seed)
-        schedule = Schedule(times, runs, values_per_time=2)  # the copies, and their frequencies
+        schedule = Schedule(time_points(times), runs, 16)  # the copies, and their frequencies
         copies = self._simulate(start, schedule.ordered, runs, seed, workers, ages=np.empty(0, np.int64))
         return AllelePaths(schedule.asked, observed(copies[:, schedule.columns], "copies"), self.genes, seed)
 
@@ -188,12 +190,6 @@ class Diploid(Locus):
     """
 
     ploidy = 2
-
-
-def _rate(name: str, value: Any) -> float:
-    if (rate := real(name, value, least=0)) > 1:
-        raise ValueError(f"{name} is a probability, so it must be at most 1, not {quoted(value)}")
-    return rate
 
 
 def _frequencies(p: ArrayLike) -> Floats:

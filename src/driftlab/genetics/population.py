@@ -2,20 +2,30 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from driftlab.genetics.clones import BYTES_PER_CLONE, UNCOPIED, Census, ClonesKernel, room_for_clones
-from driftlab.genetics.generations import Schedule, evolve
+from driftlab.genetics.generations import evolve
 from driftlab.genetics.results import PopulationPaths
-from driftlab.landscapes.base import Landscape
+from driftlab.landscapes.base import Landscape, LandscapeKernel
 from driftlab.landscapes.starts import read_start
-from driftlab.machinery.arguments import choice, fits_in_memory, instance, integer, probability, quoted, real
+from driftlab.machinery.arguments import (
+    choice,
+    fits_in_memory,
+    instance,
+    integer,
+    probability,
+    quoted,
+    real,
+    time_points,
+)
 from driftlab.machinery.compiling import scratch
 from driftlab.machinery.driver import worker_count
 from driftlab.machinery.frozen import Frozen
+from driftlab.machinery.schedule import Schedule
 from driftlab.machinery.streams import Seed, checked_seed
 from driftlab.simulation.simulate import DEFAULT_RUNS
 
@@ -69,8 +79,8 @@ class Population(Frozen):
         first = read_start(start, landscape)
         runs, seed = integer("runs", runs, least=1), checked_seed(seed)
         width = n if "frequencies" in _observables(observe) else 0
-        schedule, team = Schedule(times, runs, values_per_time=2 + width), worker_count(workers, runs)
-        fits_in_memory(f"workers={team} at N={N} and n={n}", team * N * (n + BYTES_PER_CLONE))
+        schedule, threads = Schedule(time_points(times), runs, 8 * (2 + width)), worker_count(workers, runs)
+        fits_in_memory(f"workers={threads} at N={N} and n={n}", threads * N * (n + BYTES_PER_CLONE))
         shape = runs, schedule.ordered.size
         census = Census(np.empty(shape), np.empty(shape), np.zeros((*shape, width)))
 
@@ -80,7 +90,7 @@ class Population(Frozen):
                 n,
                 float(self.beta),
                 math.log1p(-self.mutation_rate),
-                landscape.kernel(),
+                cast(LandscapeKernel, landscape.kernel()),
                 landscape.blank_point(),
                 first,
                 room_for_clones(N, n),
@@ -88,7 +98,7 @@ class Population(Frozen):
                 census,
             )
 
-        evolve(new_kernel, schedule.ordered, runs, seed, team)
+        evolve(new_kernel, schedule.ordered, runs, seed, threads)
         recorded = zip(OBSERVABLES, census, strict=True)
         observed = {name: values[:, schedule.columns] for name, values in recorded if values.size}
         return PopulationPaths(schedule.asked, seed, observed)

@@ -1,19 +1,20 @@
 """Balance: a steep slope that leads to the optimum, across a gentle one that leads into a trap."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.landscapes.base import MAX_BITS, Landscape, landscape_kernel
+from driftlab.landscapes.base import MAX_BITS, Landscape, LandscapeCore
 from driftlab.landscapes.points import Bits, Flips, Point, flip
 from driftlab.machinery.arguments import integer
+from driftlab.machinery.compiling import kernel
 
 FITNESS, LEADING_ONES, FIRST_HALF_ZEROS, SECOND_HALF_ONES = range(4)
 OPTIMUM, TRAP, LOWER_TRAP, UPPER_TRAP, DITCH = (1 << place for place in range(5))
 
 
-@landscape_kernel
+@kernel
 class BalanceKernel(NamedTuple):
     """The tally holds the fitness, and then the observables in their order."""
 
@@ -138,7 +139,7 @@ class Balance(Landscape):
         }
         return bool(members[name])
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         half, slope_from = self.n // 2, self.n // 16 + 1
         return BalanceKernel(half, slope_from, half - slope_from, math.isqrt(self.n) + 1)
 

@@ -9,7 +9,7 @@ import numpy as np
 from driftlab.landscapes.points import Bits, Flips, Point, as_bits, flip
 from driftlab.landscapes.values import ROUNDING
 from driftlab.machinery.arguments import Floats, Integers, integer, quoted, real
-from driftlab.machinery.compiling import Class, kernel, optional, scratch
+from driftlab.machinery.compiling import optional, scratch
 from driftlab.machinery.frozen import Frozen
 from driftlab.machinery.streams import Stream
 
@@ -25,8 +25,8 @@ class BlockValues(NamedTuple):
     values: Floats
 
 
-class LandscapeKernel(Protocol):
-    """The compiled side of a landscape. A kernel may leave out the methods that have a body here."""
+class LandscapeCore(Protocol):
+    """The compiled side of a landscape: what every kernel must have."""
 
     def prepare(self, point: Point) -> None:
         """Fill the tally from the bits."""
@@ -37,18 +37,26 @@ class LandscapeKernel(Protocol):
     def memberships(self, point: Point) -> int:
         """Bit i says whether the point lies in `Landscape.sets[i]`. So bit 0 marks an optimum."""
 
+
+class LandscapeKernel(LandscapeCore, Protocol):
+    """What compiled code can call. A kernel may leave these methods out."""
+
+    @optional
     def move(self, point: Point, flips: Flips) -> None:
         """Turn the parent into the offspring. Override this to update the tally incrementally."""
         flip(point.bits, flips)
         self.prepare(point)
 
+    @optional
     def value(self, point: Point) -> float:
         return point.tally[0]
 
+    @optional
     def compare_siblings(self, point: Point, first: Flips, second: Flips) -> float:
         """A number with the sign of the first offspring's fitness minus the second's."""
         return self.difference(point, first) - self.difference(point, second)
 
+    @optional
     def measure(self, point: Point, observable: int) -> float:
         """The value of `Landscape.observables[observable]`."""
         return math.nan
@@ -64,14 +72,6 @@ class LandscapeKernel(Protocol):
     @optional
     def expire(self) -> None:
         """A generation is over, and with it a dynamic landscape's function."""
-
-
-def landscape_kernel(cls: Class) -> Class:
-    """`kernel`, with the default methods above. A NamedTuple cannot inherit them."""
-    for name in ("move", "value", "compare_siblings", "measure"):
-        if not hasattr(cls, name):
-            setattr(cls, name, getattr(LandscapeKernel, name))
-    return kernel(cls)
 
 
 class Landscape(Frozen, ABC):
@@ -124,8 +124,8 @@ class Landscape(Frozen, ABC):
         """Whether the string lies in the set of this name, from scratch."""
 
     @abstractmethod
-    def kernel(self) -> Any:
-        """A `LandscapeKernel` for one worker."""
+    def kernel(self) -> LandscapeCore:
+        """For one worker."""
 
     def split_values(self, strings: Bits) -> Floats:
         """A column for each string: its fitness as a float, and below it whatever rounding took from that."""

@@ -3,47 +3,69 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from driftlab.landscapes.base import Landscape, landscape_kernel, string_length
+from driftlab.landscapes.base import Landscape, LandscapeCore, string_length
 from driftlab.landscapes.linear_kernels import LinearKernel
 from driftlab.landscapes.points import Bits, Flips, Point, as_bits, count_ones, flip, ones_gained
-from driftlab.machinery.compiling import scratch
+from driftlab.machinery.compiling import kernel, scratch
+from driftlab.machinery.streams import Stream, nth_word
 
 FLOAT_BITS = 53
+KEY, EXPIRED = range(2)
 
 
-@landscape_kernel
-class BinValKernel(NamedTuple):
-    """The most significant bit in which two strings differ decides. The tally holds the number of ones."""
+@kernel
+class RankedKernel(NamedTuple):
+    """Of the bits in which two strings differ, that of highest rank decides. The tally holds the number of ones."""
 
+    #: Whether each generation draws a key, which gives the ranks. Otherwise they are the positions. No two are equal.
+    shuffled: bool
+    shuffle: NDArray[np.uint64]
     disagreement: Bits
 
     def prepare(self, point: Point) -> None:
         point.tally[0] = count_ones(point.bits)
+        self.expire()
+
+    def renew(self, stream: Stream) -> bool:
+        if not self.shuffle[EXPIRED]:
+            return False
+        self.shuffle[KEY], self.shuffle[EXPIRED] = stream.word(), 0
+        return True
+
+    def expire(self) -> None:
+        self.shuffle[EXPIRED] = self.shuffled
+
+    def rank_of(self, position: int) -> np.uint64:
+        return nth_word(self.shuffle[KEY], position) if self.shuffled else np.uint64(position)
 
     def difference(self, point: Point, flips: Flips) -> float:
-        top = -1
+        top, gain = np.uint64(0), 0.0
         for i in range(flips.size):
-            top = max(top, flips.positions[i])
-        return 0.0 if top < 0 else 1.0 - 2.0 * point.bits[top]
+            rank = self.rank_of(flips.positions[i])
+            gain = 1.0 - 2.0 * point.bits[flips.positions[i]] if rank >= top else gain
+            top = max(top, rank)
+        return gain
 
     def compare_siblings(self, point: Point, first: Flips, second: Flips) -> float:
         flip(self.disagreement, first)
         flip(self.disagreement, second)
-        of_first, of_second = self.top_disagreement(first), self.top_disagreement(second)
-        flip(self.disagreement, first)
-        flip(self.disagreement, second)
-        if of_first == of_second:
-            return 0.0
-        gain = 1.0 - 2.0 * point.bits[max(of_first, of_second)]
-        return gain if of_first > of_second else -gain
+        top, lead = self.heaviest_lead(point, first, 1, np.uint64(0), 0.0)
+        return self.heaviest_lead(point, second, -1, top, lead)[1]
 
-    def top_disagreement(self, flips: Flips) -> int:
-        top = -1
+    def heaviest_lead(
+        self, point: Point, flips: Flips, sign: int, top: np.uint64, lead: float
+    ) -> tuple[np.uint64, float]:
+        """Let the flips that only this sibling made outrank `top`, and clear their marks."""
         for i in range(flips.size):
-            if self.disagreement[flips.positions[i]]:
-                top = max(top, flips.positions[i])
-        return top
+            position = flips.positions[i]
+            if self.disagreement[position]:
+                self.disagreement[position] = 0
+                rank = self.rank_of(position)
+                lead = sign * (1.0 - 2.0 * point.bits[position]) if rank >= top else lead
+                top = max(top, rank)
+        return top, lead
 
     def move(self, point: Point, flips: Flips) -> None:
         point.tally[0] += ones_gained(point.bits, flips)
@@ -51,6 +73,10 @@ class BinValKernel(NamedTuple):
 
     def memberships(self, point: Point) -> int:
         return int(point.tally[0] == point.bits.size)
+
+
+def ranked_kernel(n: int, *, shuffled: bool) -> RankedKernel:
+    return RankedKernel(shuffled, scratch(2, np.uint64), scratch(n, np.uint8))
 
 
 class BinVal(Landscape):
@@ -80,9 +106,9 @@ class BinVal(Landscape):
     def contains(self, name: str, bits: Bits) -> bool:
         return bool(bits.all())
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         if self.without_values:
-            return BinValKernel(scratch(self.n, np.uint8))
+            return ranked_kernel(self.n, shuffled=False)
         weights = np.exp2(np.arange(self.n), dtype=np.float64)
         weights.flags.writeable = False  # the same type as Linear's, and so the same compiled loop
         return LinearKernel(weights, 1.0)

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftlab.landscapes.base import BlockValues, Landscape, landscape_kernel, string_length
+from driftlab.landscapes.base import BlockValues, Landscape, LandscapeCore, string_length
 from driftlab.landscapes.points import Bits, Flips, Point, flip
 from driftlab.landscapes.values import faithful_floats, step_near
 from driftlab.machinery.arguments import Floats, Integers, instance, integer, quoted, real
+from driftlab.machinery.compiling import kernel
 
 MAX_COMBINATIONS = 10**6
 
 
-@landscape_kernel
+@kernel
 class LookupKernel(NamedTuple):
     """The tally holds the string's row in the table, to which each one-bit adds its stride."""
 
@@ -71,7 +72,7 @@ class Tabulated(Landscape):
     def finest_step(self, near: float) -> float:
         return step_near(near, self.values)
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         strides = self.values.size // np.cumprod(self._sizes + 1)
         return LookupKernel(self.values, np.repeat(strides, self._sizes), self._best)
 

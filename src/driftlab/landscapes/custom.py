@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.landscapes.base import MAX_FULL_BITS, Landscape, landscape_kernel, string_length
+from driftlab.landscapes.base import MAX_FULL_BITS, Landscape, LandscapeCore, string_length
 from driftlab.landscapes.points import Bits, Flips, Point, flip
 from driftlab.landscapes.values import step_near
 from driftlab.machinery.arguments import Floats, real
+from driftlab.machinery.compiling import kernel
 from driftlab.machinery.streams import generator
 from driftlab.machinery.user_code.functions import BITS, Call, UserFunction
 
@@ -18,7 +19,7 @@ from driftlab.machinery.user_code.functions import BITS, Call, UserFunction
 PROBED_POSITIONS = 256
 
 
-@landscape_kernel
+@kernel
 class CustomKernel(NamedTuple):
     """The tally holds the fitness."""
 
@@ -120,7 +121,7 @@ class Custom(Landscape):
     def _neighbours(self, bits: Bits, positions: Any) -> Floats:
         return np.array([self.function(bits ^ (np.arange(self.n) == position)) for position in positions])
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         return CustomKernel(self.function.kernel(self.n), float(self._optimal_from), self._table is None)
 
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftlab.landscapes.base import Landscape, landscape_kernel, string_length
+from driftlab.landscapes.base import Landscape, LandscapeCore, string_length
 from driftlab.landscapes.points import Bits, Flips, Point, as_bits
 from driftlab.machinery.arguments import Integers, fits_in_memory, integer, probability
-from driftlab.machinery.compiling import inlined
+from driftlab.machinery.compiling import inlined, kernel
 from driftlab.machinery.streams import Seed, checked_seed, generator
 
 MAX_LEVELS = 10**5
@@ -23,7 +23,7 @@ class Counts(NamedTuple):
     gates: NDArray[np.int32]
 
 
-@landscape_kernel
+@kernel
 class HotTopicKernel(NamedTuple):
     """Counts the ones of every set, so that not even a change of level has to read the string."""
 
@@ -184,7 +184,7 @@ class HotTopic(Landscape):
     def contains(self, name: str, bits: Bits) -> bool:
         return bool(bits.all())
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         # Divided as in the definition: the product 0.29 * 100 would fall short of 29.
         most_zeros = np.count_nonzero(np.arange(1, self._gate_size + 1) / self._gate_size <= self.epsilon)
         return HotTopicKernel(self._roles, self._roles_by_bit, self.levels, self._gate_size - int(most_zeros))

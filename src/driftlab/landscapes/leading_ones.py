@@ -1,12 +1,12 @@
 """LeadingOnes."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.landscapes.base import Landscape, landscape_kernel, string_length
+from driftlab.landscapes.base import Landscape, LandscapeCore, string_length
 from driftlab.landscapes.points import Bits, Flips, Point, flip
-from driftlab.machinery.compiling import inlined
+from driftlab.machinery.compiling import inlined, kernel
 
 
 @inlined
@@ -16,7 +16,7 @@ def first_zero_from(bits: Bits, position: int) -> int:
     return position
 
 
-@landscape_kernel
+@kernel
 class LeadingOnesKernel(NamedTuple):
     """The tally holds the number of leading ones."""
 
@@ -60,5 +60,5 @@ class LeadingOnes(Landscape):
     def contains(self, name: str, bits: Bits) -> bool:
         return bool(bits.all())
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         return LeadingOnesKernel(self.n)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftlab.landscapes.base import BlockValues, Landscape, string_length
+from driftlab.landscapes.base import BlockValues, Landscape, LandscapeCore, string_length
 from driftlab.landscapes.blocks import MAX_COMBINATIONS
 from driftlab.landscapes.linear_kernels import MOST_PARTS, LinearKernel, WideLinearKernel
 from driftlab.landscapes.points import Bits
@@ -66,7 +66,7 @@ class Linear(Landscape):
     def contains(self, name: str, bits: Bits) -> bool:
         return bool(bits[self.weights > 0].all() and not bits[self.weights < 0].any())
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         if self.rounded_values and self._sizes[0] < NARROW * self._sizes.sum():
             return WideLinearKernel(self.weights, scratch(MOST_PARTS, np.float64))
         return LinearKernel(self._terms, float(self._scale))
@@ -79,10 +79,8 @@ class Linear(Landscape):
         if sizes.size > 1 and np.log(sizes + 1).sum() > math.log(MAX_COMBINATIONS):
             return None
         order = np.argsort(firsts)
-        terms, counts = (
-            self._terms[firsts[order]],
-            np.indices(tuple(sizes[order] + 1)).reshape(sizes.size, -1),
-        )
+        terms = self._terms[firsts[order]]
+        counts = np.indices(tuple(sizes[order] + 1)).reshape(sizes.size, -1)
         if self.rounded_values and sizes.size > 1:
             values = split(np.array(list(map(Fraction, terms))) @ counts.astype(object))
         else:

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftlab.landscapes.base import landscape_kernel
 from driftlab.landscapes.points import Flips, Point, flip
 from driftlab.machinery.arguments import Floats
-from driftlab.machinery.compiling import inlined
+from driftlab.machinery.compiling import inlined, kernel
 
 #: Floats that share no binary place: there are 2098 places, and one more entry for the count.
 MOST_PARTS = 2100
@@ -22,7 +21,7 @@ def _add(total: float, remainder: float, term: float) -> tuple[float, float]:
     return rounded, remainder + ((total - (rounded - part)) + (term - part))
 
 
-@landscape_kernel
+@kernel
 class LinearKernel(NamedTuple):
     """The weights are these over `scale`. One division, at the end, keeps ties exact."""
 
@@ -67,7 +66,7 @@ class LinearKernel(NamedTuple):
         return int(point.tally[WRONG_BITS] == 0)
 
 
-@landscape_kernel
+@kernel
 class WideLinearKernel(NamedTuple):
     """Sums without error, by Shewchuk's method. `parts[0]` counts the floats behind it, which rise in size."""
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.landscapes.base import MAX_BITS, Landscape
-from driftlab.landscapes.path_kernel import DIGITS, PathKernel
+from driftlab.landscapes.base import MAX_BITS, Landscape, LandscapeCore
+from driftlab.landscapes.path_kernel import DIGITS, PathKernel, Profile
 from driftlab.landscapes.points import Bits, as_bits
 from driftlab.landscapes.values import EXACT_IN_FLOATS
 from driftlab.machinery.arguments import Integers, integer, quoted
@@ -88,7 +88,7 @@ class PathLandscape(Landscape):
         """The fitness of the point at this position."""
 
     @abstractmethod
-    def profile(self) -> Any:
+    def profile(self) -> Profile:
         """The compiled twin of `height`, for `PathKernel`."""
 
     def point(self, position: int) -> str:
@@ -120,7 +120,7 @@ class PathLandscape(Landscape):
         first, second = self.evaluate(as_bits("x", x, self.n)), self.evaluate(as_bits("y", y, self.n))
         return (first > second) - (first < second)
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         last = math.inf if self.length == path_length(self.n, self.k) else float(self.length - 1)
         digits = (scratch(self.tally_size - DIGITS, np.float64) for _ in range(2))
         return PathKernel(self.k, last, self.profile(), *digits)
@@ -158,5 +158,5 @@ class LongPath(PathLandscape):
     def height(self, position: int) -> float:
         return position if self.without_values else float(position)
 
-    def profile(self) -> Any:
+    def profile(self) -> Profile:
         return Ramp(1.0)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from driftlab.landscapes.base import BlockValues, Landscape
+from driftlab.landscapes.base import BlockValues, Landscape, LandscapeCore
 from driftlab.landscapes.points import Bits
 from driftlab.landscapes.state_models import StateModel
-from driftlab.machinery.arguments import Floats, instance, quoted, real
+from driftlab.machinery.arguments import Floats, instance, real
 
 
 class PriorNoise(Landscape):
@@ -28,14 +28,9 @@ class PriorNoise(Landscape):
             )
         if landscape.noisy or isinstance(landscape, StateModel):
             raise TypeError(f"PriorNoise needs a fixed and finite fitness, which {landscape!r} does not have")
-        self.landscape, self.p = landscape, real("p", p, least=0)
-        if self.p > 1:
-            raise ValueError(f"p is a probability, so it must be at most 1, not {quoted(p)}")
-        self.n, self.default_start, self.tally_size = (
-            landscape.n,
-            landscape.default_start,
-            landscape.tally_size,
-        )
+        self.landscape, self.p = landscape, real("p", p, least=0, most=1)
+        self.n, self.tally_size = landscape.n, landscape.tally_size
+        self.default_start = landscape.default_start
         self.sets, self.observables = landscape.sets, landscape.observables
         self.numbered_by = landscape.numbered_by
 
@@ -68,7 +63,7 @@ class PriorNoise(Landscape):
     def threshold(self, name: str, target: Any) -> float:
         return self.landscape.threshold(name, target)
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         return self.landscape.kernel()
 
     def symmetry(self) -> BlockValues | None:

@@ -1,19 +1,23 @@
 """The compiled side of every landscape on a long k-path."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
-from driftlab.landscapes.base import landscape_kernel
 from driftlab.landscapes.points import Bits, Flips, Point, count_ones, flip
 from driftlab.landscapes.values import EXACT_IN_FLOATS
 from driftlab.machinery.arguments import Floats
-from driftlab.machinery.compiling import inlined
+from driftlab.machinery.compiling import inlined, kernel
 
 OFF_PATH = -1.0
 FAR = 1e200
 
-# The tally. The doors are the bits that lead to the two neighbours on the path.
-HEIGHT, POSITION, DOOR, OTHER_DOOR, AT_END, DIGITS = range(6)
+# The tally. The exits are the bits that lead to the two neighbours on the path.
+HEIGHT, POSITION, EXIT_BIT, OTHER_EXIT_BIT, AT_END, DIGITS = range(6)
+
+
+class Profile(Protocol):
+    def height_at(self, position: float) -> float:
+        """Past 2^53 it must be the position itself."""
 
 
 @inlined
@@ -54,7 +58,7 @@ def steps_ahead(digits: Floats, other: Floats, k: int) -> float:
 
 
 @inlined
-def door_of(bits: Bits, k: int, digits: Floats, digit: int) -> int:
+def bit_to_neighbour(bits: Bits, k: int, digits: Floats, digit: int) -> int:
     """The bit that leads on from a corner (`digit` 0) or back (1). At an end of the path it is -1."""
     for block in range(digits.size - 2, -1, -1):
         if digits[block] == digit:
@@ -76,15 +80,14 @@ def mixes_two_blocks(bits: Bits, k: int, flips: Flips) -> bool:
     return False
 
 
-@landscape_kernel
+@kernel
 class PathKernel(NamedTuple):
     """Reading a string takes time n, but only a share of about 2/n of the offspring has to be read."""
 
     k: int
     #: The last position that has a height; infinite if that is the end of the whole path.
     last: float
-    #: Has `height_at(position)`. Past 2^53 the height must be the position itself.
-    profile: Any
+    profile: Profile
     child_digits: Floats
     sibling_digits: Floats
 
@@ -94,17 +97,21 @@ class PathKernel(NamedTuple):
         if position == OFF_PATH or position > self.last:
             tally[HEIGHT], tally[POSITION], tally[AT_END] = -math.inf, OFF_PATH, 0
             return
-        door = door_of(point.bits, self.k, digits, 0)
-        tally[HEIGHT], tally[POSITION], tally[DOOR] = self.profile.height_at(position), position, door
-        tally[OTHER_DOOR] = door + 1 if digits[-1] else door_of(point.bits, self.k, digits, 1)
-        tally[AT_END] = door < 0 or position == self.last
+        exit_bit = bit_to_neighbour(point.bits, self.k, digits, 0)
+        tally[HEIGHT], tally[POSITION], tally[EXIT_BIT] = self.profile.height_at(position), position, exit_bit
+        tally[OTHER_EXIT_BIT] = (
+            exit_bit + 1 if digits[-1] else bit_to_neighbour(point.bits, self.k, digits, 1)
+        )
+        tally[AT_END] = exit_bit < 0 or position == self.last
 
     def position_after(self, point: Point, flips: Flips, digits: Floats) -> float:
         if 0 < flips.size < self.k and point.tally[POSITION] != OFF_PATH:
-            # Fewer than k flips take no shortcut, so they stay on the path only through a door.
-            door, other_door, through = int(point.tally[DOOR]), int(point.tally[OTHER_DOOR]), False
+            # Fewer than k flips take no shortcut, so they stay on the path only by flipping an exit.
+            exit_bit = int(point.tally[EXIT_BIT])
+            other_exit = int(point.tally[OTHER_EXIT_BIT])
+            through = False
             for i in range(flips.size):
-                through |= (flips.positions[i] == door) | (flips.positions[i] == other_door)
+                through |= (flips.positions[i] == exit_bit) | (flips.positions[i] == other_exit)
             if not through:
                 return OFF_PATH
         flip(point.bits, flips)

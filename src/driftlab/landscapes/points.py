@@ -33,6 +33,13 @@ def flip(bits: Bits, flips: Flips) -> None:
 
 
 @inlined
+def copied(flips: Flips, room: Positions) -> Flips:
+    for i in range(flips.size):
+        room[i] = flips.positions[i]
+    return Flips(room, flips.size)
+
+
+@inlined
 def count_ones(bits: Bits) -> int:
     ones = 0
     for i in range(bits.size):

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftlab.landscapes.base import landscape_kernel
 from driftlab.landscapes.points import Bits, Flips, Point, flip
 from driftlab.machinery.arguments import Floats
-from driftlab.machinery.compiling import inlined
+from driftlab.machinery.compiling import inlined, kernel
 
 # The tally counts the components in each state. Three states leave out the gentle and the steep one.
 INFEASIBLE, WRONG, GENTLE, FORK, STEEP, RIGHT = range(6)
@@ -24,7 +23,7 @@ class Census(NamedTuple):
     at_right: int
 
 
-@landscape_kernel
+@kernel
 class StateModelKernel(NamedTuple):
     component_bits: int
     #: The state of each string of one component, read as a binary number.

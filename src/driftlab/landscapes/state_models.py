@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from driftlab.landscapes.base import MAX_BITS, Landscape
+from driftlab.landscapes.base import MAX_BITS, Landscape, LandscapeCore
 from driftlab.landscapes.points import Bits
 from driftlab.landscapes.state_kernel import INFEASIBLE, RIGHT, WRONG, StateModelKernel
 from driftlab.landscapes.values import EXACT_IN_FLOATS, whole_multiples
@@ -34,9 +34,9 @@ class StateModel(Landscape):
         self._values = dict(zip(self.path, map(float, terms), strict=True))
         self.rounded_values = whole is None or self.components * terms[-1] >= EXACT_IN_FLOATS
         self._quota_value = real("twice the best fitness", 2.0 * self.components * values[-1])
-        if quota is not None and real("quota", quota, above=0) > 1:
+        self.quota = None if quota is None else real("quota", quota, above=0)
+        if self.quota and self.quota > 1:
             raise ValueError(f"quota is a share of the components, so at most 1, not {quoted(quota)}")
-        self.quota = None if quota is None else real("quota", quota)
         # As the decimal that was typed: in floats, 0.07 * 100 exceeds 7.
         self._needed = NO_QUOTA if quota is None else math.ceil(Fraction(str(self.quota)) * self.components)
 
@@ -75,7 +75,7 @@ class StateModel(Landscape):
             return census.keys() <= {self.path[0], self.path[-1]}
         return census[self.path[-1]] >= min(self._needed, self.components)
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         states = np.linspace(WRONG, RIGHT, len(self.path)).astype(np.uint8)
         numbers, values = np.full(2**self.width, INFEASIBLE, np.uint8), np.zeros(RIGHT + 1)
         numbers[[int(string, 2) for string in self.path]] = states

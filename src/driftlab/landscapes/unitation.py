@@ -1,16 +1,17 @@
 """Functions of the number of ones."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftlab.landscapes.base import landscape_kernel, string_length
+from driftlab.landscapes.base import LandscapeCore, string_length
 from driftlab.landscapes.blocks import Tabulated
 from driftlab.landscapes.points import Bits, Flips, Point, count_ones, flip, ones_gained
 from driftlab.landscapes.values import faithful_floats
 from driftlab.machinery.arguments import by_label, instance, integer, real
+from driftlab.machinery.compiling import kernel
 
 
 class Unitation(Tabulated):
@@ -33,7 +34,7 @@ class Unitation(Tabulated):
         return float(self.values[bits.sum()])
 
 
-@landscape_kernel
+@kernel
 class OneMaxKernel(NamedTuple):
     """Quicker than a table. The tally holds the number of ones."""
 
@@ -59,7 +60,7 @@ class OneMax(Unitation):
     def __init__(self, n: int) -> None:
         super().__init__(np.arange(string_length(n) + 1))
 
-    def kernel(self) -> Any:
+    def kernel(self) -> LandscapeCore:
         return OneMaxKernel(self.n)
 
 

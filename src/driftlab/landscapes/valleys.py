@@ -1,9 +1,10 @@
 """Valley and ValleyPath (Pérez Heredia, Definitions 6.2 and 6.4), laid on a long k-path."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from driftlab.landscapes.long_paths import PathLandscape, path_length
+from driftlab.landscapes.path_kernel import Profile
 from driftlab.landscapes.values import EXACT_IN_FLOATS, LARGEST_DENOMINATOR, as_typed
 from driftlab.machinery.arguments import integer, real
 from driftlab.machinery.compiling import kernel
@@ -38,13 +39,11 @@ class ValleysInARow(PathLandscape):
     def __init__(self, n: int, l1: int, l2: int, d1: float, d2: float, m: int, k: int | None) -> None:
         super().__init__(n, k)
         self.l1, self.l2 = integer("l1", l1, least=1), integer("l2", l2, least=1)
-        self.d1, self.d2 = real("d1", d1, above=0), real("d2", d2, above=0)
+        self.d1, self.d2 = real("d1", d1, above=0), real("d2", d2, above=0, most=LARGEST_DEPTH)
         if self.d2 <= self.d1:
             raise ValueError(
                 f"d2 must exceed d1, so that the far side is the optimum, but d1={d1} and d2={d2}"
             )
-        if self.d2 > LARGEST_DEPTH:
-            raise ValueError(f"d2 must be at most {LARGEST_DEPTH:g}, not {d2:g}")
         self.length = m * (self.l1 + self.l2) + 1
         self._require_room("l1 + l2" if m == 1 else "m (l1 + l2)")
 
@@ -84,7 +83,7 @@ class ValleysInARow(PathLandscape):
             return ((lift + fall) * l1 - step * fall) / (l1 * self._scale)
         return (lift * l2 + (step - l1) * rise) / (l2 * self._scale)
 
-    def profile(self) -> Any:
+    def profile(self) -> Profile:
         if self._scale > LARGEST_DENOMINATOR**2:  # no simple fractions, and their multiples might overflow
             return Sawtooth(self.l1, self.l2, float(self.d1), float(self.d2), 1.0, self.first_valley)
         whole = float(self._fall), float(self._rise), float(self._scale)

@@ -39,7 +39,9 @@ def integer(name: str, value: Any, *, least: int = 0, most: int = MAX_COUNT) -> 
     return whole
 
 
-def real(name: str, value: Any, *, least: float = -math.inf, above: float = -math.inf) -> float:
+def real(
+    name: str, value: Any, *, least: float = -math.inf, above: float = -math.inf, most: float = math.inf
+) -> float:
     """A finite number in range. Integers stay integers, so that models print as they were typed."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {quoted(value)}")
@@ -50,6 +52,8 @@ def real(name: str, value: Any, *, least: float = -math.inf, above: float = -mat
         raise ValueError(f"{name} must be at least {least:g}, not {quoted(value)}")
     if number <= above:
         raise ValueError(f"{name} must be greater than {above:g}, not {quoted(value)}")
+    if number > most:
+        raise ValueError(f"{name} must be at most {most:g}, not {quoted(value)}")
     return number
 
 

@@ -41,7 +41,7 @@ _arities: dict[str, int] = {}
 _fallbacks: dict[str, Callable[..., Any]] = {}
 
 
-class _Fragment(JITCodeLibrary):
+class Fragment(JITCodeLibrary):
     """Code that is only ever inlined. Optimising and assembling it by itself would nearly double the time to compile.
 
     These methods are private to numba. If it drops them, compiling is slower and nothing else changes.
@@ -61,13 +61,18 @@ class _Fragment(JITCodeLibrary):
         super()._finalize_final_module()
 
 
-class _FragmentCompiler(Compiler):
-    def define_pipelines(self) -> Any:
-        self.state.library = _Fragment(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
-        return super().define_pipelines()
+def compiler_into(library: type, base: Any = Compiler) -> type:
+    """A `pipeline_class` for numba, which keeps the machine code in a library of this kind."""
+
+    class Pipeline(base):
+        def define_pipelines(self) -> Any:
+            self.state.library = library(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+            return super().define_pipelines()
+
+    return Pipeline
 
 
-_INLINED = {**_OPTIONS, "forceinline": True, "pipeline_class": _FragmentCompiler}
+_INLINED = {**_OPTIONS, "forceinline": True, "pipeline_class": compiler_into(Fragment)}
 
 
 class KernelType(numba.types.NamedTuple):

@@ -83,6 +83,29 @@ class Delivery:
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             staged.replace(self.folder / name)
 
+    def write(self, contents: Iterable[tuple[Path, bytes]]) -> None:
+        """`deliver`, for files that are not staged yet."""
+        with staging(self.folder) as stage:
+            files: dict[Path, Path] = {}
+            for name, content in contents:
+                files[name] = stage / str(len(files))
+                files[name].write_bytes(content)
+            self.deliver(files)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """After a crash or a full disk, the file is either the new one or as it was."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
 
 def files_under(root: Path, folder: str = "") -> dict[Path, Path]:
     """The files of a folder under `root`, by their names from `root`."""

@@ -57,12 +57,12 @@ def drive(
 ) -> None:
     """Give each worker a cursor, and have them do runs 0 to `runs` - 1. `duration` is the most time of a run."""
     cursors = [scratch(CURSOR_SIZE, np.int64) for _ in range(workers)]
-    team, skipped = list(map(new_worker, cursors)), [0] * workers
+    loops, skipped = list(map(new_worker, cursors)), [0] * workers
     batches: queue.SimpleQueue[tuple[int, int] | None] = queue.SimpleQueue()
     first = 0
     while first < runs:  # batches shrink, so that tiny runs cost few calls and the workers end together
         batches.put((first, first := first + max(1, (runs - first) // (4 * workers))))
-    for _ in team:
+    for _ in loops:
         batches.put(None)
 
     def work(index: int) -> None:
@@ -74,7 +74,7 @@ def drive(
                 if cursor[CANCELLED]:
                     return
                 began = time.perf_counter()
-                team[index](effort)
+                loops[index](effort)
                 if cursor[RUN] < batch[1]:  # all the effort was used, so the time says what it is worth
                     seconds = max(time.perf_counter() - began, 1e-6)
                     effort = min(max(1, int(effort * min(8, CHUNK_SECONDS / seconds))), 2**40)

@@ -86,9 +86,8 @@ def _workbook(path: Path, header: Header | None, most_rows: int) -> Sheet:
             if sum(part.file_size for part in packed.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"unpacked, it is larger than the limit of {MAX_UNPACKED_BYTES:,} bytes")
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-            book.worksheets[
-                0
-            ].reset_dimensions()  # some programs state a wrong size, which would cut the table
+            # Some programs state a wrong size, which would cut the table.
+            book.worksheets[0].reset_dimensions()
             values = book.worksheets[0].iter_rows(values_only=True)
             records = (["" if value is None else str(value) for value in row] for row in values)
             return _sheet(

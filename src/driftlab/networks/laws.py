@@ -42,8 +42,7 @@ def random_weights(
     :param law: of the non-zero weights: one of `LAWS`, or a table such as `synapse_counts` returns.
     """
     shape = integer("m", m, least=1), integer("d", d, least=1)
-    if real("p", p, above=0) > 1:
-        raise ValueError(f"p must be at most 1, not {quoted(p)}")
+    real("p", p, above=0, most=1)
     fits_in_memory(f"the weights of m={shape[0]} cells with d={shape[1]} inputs", 8 * math.prod(shape))
     sampler, rng = _sampler(law), generator(checked_seed(seed))
     connected = np.flatnonzero(rng.random(shape) < p)

@@ -8,9 +8,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
 
 from driftlab.machinery.arguments import Floats, choice, instance, numeric, quoted, vector
+from driftlab.machinery.measured.intervals import of_share
 from driftlab.machinery.measured.origins import UNITS
 from driftlab.plot.looks import PALETTE, colour
 from driftlab.plot.marks import band
@@ -85,8 +85,7 @@ def survival(results: Any, *, unit: str = "iterations", log: str = "", ax: Axes 
         end = seen if seen < np.inf else ends[-1] if ends[-1] < np.inf else 1.05 * last
         times = np.unique([0, *_thinned(ends[ends <= end]), end])
         left = ends.size - np.searchsorted(ends, times, side="right")
-        low = np.where(left > 0, betaincinv(np.maximum(left, 1), ends.size - left + 1, 0.025), 0)
-        high = np.where(left < ends.size, betaincinv(left + 1, np.maximum(ends.size - left, 1), 0.975), 1)
+        low, high = of_share(left / ends.size, ends.size, 0.05)
         ax.step(times, left / ends.size, where="post", color=shade, label=label)
         band(ax, times, low, high, step="post", color=shade)
         if seen < np.inf:

@@ -15,16 +15,7 @@ Typed = str | list[str]
 
 MAX_LIST_LENGTH = 1000
 RANGE = re.compile(r"in ([\[(])([^,\s]+), ([^,\s]+)([\])])$")
-TRUTHS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+TRUTHS = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(["false", "no", "off", "0"], False)
 
 
 @dataclass(frozen=True)

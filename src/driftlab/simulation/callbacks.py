@@ -1,13 +1,15 @@
 """What a user's generator calls: to begin a run, to evaluate a string, and to yield one."""
 
 import ctypes
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from driftlab.algorithms.custom import CustomAlgorithm, GeneratorKernel
+from driftlab.algorithms.noisy import as_seen
 from driftlab.landscapes.base import Landscape, LandscapeKernel
+from driftlab.landscapes.points import Flips
 from driftlab.machinery.arguments import MAX_COUNT, Integers
 from driftlab.machinery.compiling import kernel
 from driftlab.machinery.driver import CANCELLED, END_OF_BATCH, RUN, Worker
@@ -38,29 +40,28 @@ class Session(NamedTuple):
     rng_state: NDArray[np.uint64]
 
     def start_next(self, bits: Integers) -> bool:
-        cursor, offered = self.cursor, self.algorithm.offered.point.bits
+        cursor, held, tried = self.cursor, self.algorithm.held, self.algorithm.tried
         if cursor[RUN] >= cursor[END_OF_BATCH] or cursor[CANCELLED]:
             return False
         self.stream.restart(cursor[RUN])
-        self.job.start.draw(offered, self.stream)
-        for packed in (self.algorithm.held, self.algorithm.tried):
-            for i in range(bits.size):
-                packed.point.bits[i] = bits[i] = offered[i]
-            self.landscape.prepare(packed.point)
+        self.job.start.draw(held.bits, self.stream)
+        for i in range(bits.size):
+            tried.bits[i] = bits[i] = held.bits[i]
+        for point in (held, tried):
+            self.landscape.prepare(point)
         for i in range(self.rng_state.size):
             self.rng_state[i] = self.stream.word() if i < 4 else np.uint64(0)
         cursor[STARTED], cursor[CALLS], cursor[LOOPS] = 1, 0, 0
         return True
 
-    def hold_offered(self) -> int:
+    def hold(self, flips: Flips) -> int:
         algorithm, cursor = self.algorithm, self.cursor
-        flips = algorithm.flips_from(algorithm.held)
         if flips.size:
-            self.landscape.move(algorithm.held.point, flips)
+            self.landscape.move(algorithm.held, flips)
         for i in range(algorithm.reports.size):
             algorithm.reports[i] = algorithm.pending[i]
         unchanged = flips.size == 0 and cursor[ITERATION] > 0
-        return 0 if unchanged else self.job.goal.met_by(algorithm.held.point, self.landscape)
+        return 0 if unchanged else self.job.goal.met_by(algorithm.held, self.landscape)
 
 
 def _evaluate(pointer: Any, request: int, bits: Integers, number: float) -> float:
@@ -77,15 +78,12 @@ def _evaluate(pointer: Any, request: int, bits: Integers, number: float) -> floa
         raise Abandoned
     if cursor[CALLS] > MOST_CALLS and (job.goal.max_evaluations == MAX_COUNT or not cursor[BEGUN]):
         raise ValueError("it made ten million evaluations without a yield")
-    algorithm.receive(bits)
-    if algorithm.noise and source.uniform() < algorithm.noise:
-        algorithm.offered.point.bits[source.below(bits.size)] ^= 1
-    point, flips = algorithm.tried.point, algorithm.flips_from(algorithm.tried)
+    point, flips = algorithm.tried, algorithm.flips_from(algorithm.tried, bits)
+    if algorithm.noise:
+        flips = as_seen(flips, bits.size, algorithm.noise, source)
     if flips.size:
-        before, differs = (
-            landscape.value(point),
-            algorithm.rounded_values and landscape.difference(point, flips) != 0,
-        )
+        before = landscape.value(point)
+        differs = algorithm.rounded_values and landscape.difference(point, flips) != 0
         landscape.move(point, flips)
         if differs and landscape.value(point) == before:
             raise ValueError(
@@ -101,9 +99,8 @@ def _serve(pointer: Any, request: int, bits: Integers, number: float) -> float:
     if request >= REPORT:
         algorithm.pending[request - REPORT] = number
         return 0.0
-    if request != BEGIN:
-        algorithm.receive(bits)
-    elif cursor[STARTED] and not cursor[BEGUN]:
+    flips = Flips(algorithm.positions, 0) if request == BEGIN else algorithm.flips_from(algorithm.held, bits)
+    if request == BEGIN and cursor[STARTED] and not cursor[BEGUN]:
         raise ValueError("it returned before its first yield")
     spent, first = cursor[EVALUATIONS] * cursor[BEGUN] + cursor[CALLS], not cursor[BEGUN]
     if cursor[STARTED] and first:
@@ -119,7 +116,7 @@ def _serve(pointer: Any, request: int, bits: Integers, number: float) -> float:
             if complete:
                 cursor[EVALUATIONS] = cursor[EVALUATIONS_AT_MOVE] = spent
                 cursor[MOVED_AT] = cursor[ITERATION] = cursor[ITERATION] + (request != BEGIN and not first)
-                ending = ending or session.hold_offered()
+                ending = ending or session.hold(flips)
             else:
                 cursor[EVALUATIONS] = min(spent - 1, job.goal.max_evaluations)
             job.take_stock(cursor, algorithm, landscape, ending)
@@ -136,7 +133,8 @@ def generator_worker(
     rng = np.random.Generator(np.random.SFC64(0))
     # Four words of state, and a fifth that buffers half a draw.
     state = np.ctypeslib.as_array((ctypes.c_uint64 * 5).from_address(rng.bit_generator.ctypes.state_address))
-    session = Session(algorithm.kernel(landscape), landscape.kernel(), stream(seed), cursor, job, state)
+    scoring = cast(LandscapeKernel, landscape.kernel())
+    session = Session(algorithm.kernel(landscape), scoring, stream(seed), cursor, job, state)
     port, program = open_port(_evaluate, _serve, session), algorithm.program
 
     def work(effort: int) -> None:

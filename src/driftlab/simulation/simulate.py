@@ -17,6 +17,7 @@ from driftlab.machinery.arguments import MAX_COUNT, Integers, Mask, fits_in_memo
 from driftlab.machinery.driver import Worker, compiled_worker, drive, worker_count
 from driftlab.machinery.measured.arrays import observed
 from driftlab.machinery.measured.origins import UNITS
+from driftlab.machinery.schedule import Schedule
 from driftlab.machinery.streams import Seed, checked_seed, stream
 from driftlab.simulation.callbacks import generator_worker
 from driftlab.simulation.loop import (
@@ -149,11 +150,8 @@ def trajectories(
     observation = Observation(
         names if landscape.without_values else ["fitness", *names], algorithm, landscape
     )
-    ordered, slots = np.unique(asked, return_inverse=True)
-    in_order = np.array_equal(ordered, asked)
-    if not in_order:
-        size = integer("runs", runs, least=1) * (asked.size + ordered.size) * observation.bytes_per_slot
-        fits_in_memory(f"runs={runs} at {asked.size} times", size)
+    schedule = Schedule(asked, runs, observation.bytes_per_slot)
+    ordered = schedule.ordered
     target = Until() if until is None else read_until(until, landscape)
     seed = checked_seed(seed)
     goal = _goal(target, landscape, int(ordered[-1]))._replace(must_last=True)
@@ -174,7 +172,7 @@ def trajectories(
         raise ValueError(
             f"{algorithm!r} made fewer than {ordered[-1]:,} evaluations in {goal.budget:,} iterations"
         )
-    recorded = observation.collect(job.recorder, slice(None) if in_order else slots)
+    recorded = observation.collect(job.recorder, schedule.columns)
     paths = Trajectories(algorithm, landscape, seed, recorded, given, unit)
     if clock == ITERATION and recorded.keys() & UNITS:
         _count_on_while_stuck(paths, asked, job.ledger)

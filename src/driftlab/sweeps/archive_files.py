@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from driftlab.machinery.delivery import write_whole
 from driftlab.machinery.fingerprint import book_root
 from driftlab.sweeps.cells import Row
 from driftlab.version import __version__
@@ -60,17 +61,16 @@ def write(name: str, cells: list[Row], rows: list[Row], parameters: dict[str, An
     measured = [
         one.name for one in table.schema if pa.types.is_floating(one.type) and one.name not in cells[0]
     ]
-    path = path_of(name)
-    path.parent.mkdir(exist_ok=True)
+    content = pa.BufferOutputStream()
     pq.write_table(
         table.replace_schema_metadata({KEY: json.dumps(about)}),
-        path.with_suffix(".partial"),
+        content,
         compression="zstd",
         compression_level=15,
         use_dictionary=[key for key in table.column_names if key not in measured],
         use_byte_stream_split=measured,
     )
-    path.with_suffix(".partial").replace(path)
+    write_whole(path_of(name), content.getvalue().to_pybytes())
 
 
 def _column(values: list[Any], key: str, of_the_grid: Collection[str]) -> Any:

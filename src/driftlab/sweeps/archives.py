@@ -2,8 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 from driftlab.machinery.arguments import instance, integer, quoted
 from driftlab.machinery.progress import progress
 from driftlab.machinery.streams import generator
-from driftlab.sweeps.cells import Row
+from driftlab.sweeps.cells import Row, noted_in_errors
 from driftlab.sweeps.grid import grid_cells
 
 if TYPE_CHECKING:
@@ -56,13 +56,8 @@ class Cell(NamedTuple):
     def on_one_core(self) -> "Cell":
         return self
 
-    @contextmanager
-    def named_in_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            error.add_note(f"in the cell {quoted(self.values)} of the experiment")
-            raise
+    def named_in_errors(self) -> AbstractContextManager[None]:
+        return noted_in_errors(self.values, "experiment")
 
 
 #: While `driftlab archive` runs a chapter: gets each archive's name and cells, and writes it if it is to.

@@ -1,6 +1,8 @@
 """The rows that one cell of a sweep contributes, by simulation and by its chain."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from driftlab.algorithms.base import Algorithm
 from driftlab.exact.chain import MarkovChain
 from driftlab.exact.models import markov_chain
 from driftlab.landscapes.base import Landscape
-from driftlab.machinery.arguments import Floats, Integers
+from driftlab.machinery.arguments import Floats, Integers, quoted
 from driftlab.simulation.results import student_interval
 from driftlab.simulation.simulate import runtimes, trajectories
 
@@ -20,6 +22,15 @@ STATISTICS = ("mean", "low", "high", "std", "log10_mean", "runs", "finished", "r
 CONFIDENCE = 0.95
 #: The options on which an exact answer depends.
 FOR_CHAINS = ("start", "until", "cost")
+
+
+@contextmanager
+def noted_in_errors(cell: Row, whole: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"in the cell {quoted(cell)} of the {whole}")
+        raise
 
 
 def simulated_rows(model: Model, times: Integers | None, unit: str, options: Row) -> list[Row]:
@@ -40,10 +51,8 @@ def chain_of(model: Model) -> MarkovChain:
 
 
 def exact_rows(model: Model, times: Integers | None, unit: str, options: Row) -> list[Row]:
-    chain, question = (
-        chain_of(model),
-        {"unit": unit} | {name: options[name] for name in options.keys() & FOR_CHAINS},
-    )
+    chain = chain_of(model)
+    question = {"unit": unit} | {name: options[name] for name in options.keys() & FOR_CHAINS}
     if times is None:
         try:
             mean = float(chain.expected_runtime(**question))

@@ -3,7 +3,6 @@
 import hashlib
 import inspect
 import numbers
-import types
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,9 +10,7 @@ import numpy as np
 
 from driftlab.machinery.arguments import quoted
 from driftlab.machinery.frozen import Frozen
-from driftlab.machinery.user_code.functions import UserFunction
-from driftlab.machinery.user_code.programs import Program
-from driftlab.machinery.user_code.snapshots import COMPILED_APART, LIBRARIES
+from driftlab.machinery.user_code.base import UserCode
 
 LONGEST_LISTED_ARRAY = 100
 
@@ -26,8 +23,12 @@ def describe(value: Any, *, as_typed: bool = False) -> Any:
         return value
     if isinstance(value, numbers.Real):
         return int(float(value)) if float(value).is_integer() and not as_typed else float(value)
-    if isinstance(value, UserFunction | Program):
-        _require_hashed(value.plain, set())
+    if isinstance(value, UserCode):
+        if value.unhashed:
+            raise TypeError(
+                f"store= could not tell when {value.unhashed[0]} changes, which your function uses; "
+                "use plain or numba.njit functions, numbers and arrays"
+            )
         return {"code": value.digest}
     if isinstance(value, Frozen):
         kind = type(value)
@@ -60,32 +61,3 @@ def describe_arguments(
         if default is inspect.Parameter.empty or repr(given) != repr(describe(default, as_typed=as_typed)):
             described[name] = given
     return described
-
-
-def _require_hashed(read: Any, seen: set[int]) -> None:
-    """A function's digest knows a class or a `numba.vectorize`d helper only by its address in memory."""
-    home = read.__name__ if isinstance(read, types.ModuleType) else getattr(read, "__module__", None) or ""
-    if id(read) in seen or isinstance(read, np.ufunc) or home.partition(".")[0] in LIBRARIES:
-        return
-    seen.add(id(read))
-    inner: list[Any] = []
-    if isinstance(read, types.FunctionType):
-        if read in COMPILED_APART:
-            return
-        cells = [cell.cell_contents for cell in read.__closure__ or ()]
-        inner = [*_named(read.__globals__), *cells, read.__defaults__]
-    elif isinstance(read, types.ModuleType):
-        inner = _named(vars(read))
-    elif isinstance(read, tuple):
-        inner = list(read)
-    elif hasattr(read, "__name__"):
-        raise TypeError(
-            f"store= could not tell when {read.__name__} changes, which your function uses; "
-            "use plain or numba.njit functions, numbers and arrays"
-        )
-    for value in inner:
-        _require_hashed(value, seen)
-
-
-def _named(namespace: Mapping[str, Any]) -> list[Any]:
-    return [value for name, value in namespace.items() if not name.endswith("__")]

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from driftlab.machinery.arguments import quoted
+from driftlab.machinery.delivery import write_whole
 from driftlab.machinery.streams import Seed, checked_seed
 from driftlab.sweeps.cells import STATISTICS, Row
 from driftlab.sweeps.tasks import Task
@@ -98,17 +99,9 @@ class Store:
         return self.folder / f"{hashlib.sha256(question.encode()).hexdigest()[:32]}.parquet"
 
     def _write(self, path: Path, content: bytes) -> None:
-        partial = self.folder / f".{uuid.uuid4().hex}.partial"
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
+            write_whole(path, content)
         except OSError as error:
-            if partial.exists():
-                partial.unlink()
             raise OSError(
                 error.errno,
                 f"cannot write to the store {self.folder}: {error.strerror}. "

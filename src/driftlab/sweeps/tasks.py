@@ -5,8 +5,7 @@ import inspect
 import itertools
 import json
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +15,17 @@ from driftlab.machinery.arguments import Integers, quoted
 from driftlab.machinery.fingerprint import AROUND_THE_ENGINE, source_fingerprint
 from driftlab.machinery.frozen import Frozen
 from driftlab.machinery.streams import Seed
-from driftlab.machinery.user_code.functions import UserFunction
-from driftlab.machinery.user_code.programs import Program
+from driftlab.machinery.user_code.base import UserCode
 from driftlab.simulation.simulate import DEFAULT_RUNS, runtimes, trajectories
-from driftlab.sweeps.cells import FOR_CHAINS, Model, Row, chain_of, exact_rows, simulated_rows
+from driftlab.sweeps.cells import (
+    FOR_CHAINS,
+    Model,
+    Row,
+    chain_of,
+    exact_rows,
+    noted_in_errors,
+    simulated_rows,
+)
 from driftlab.sweeps.descriptions import describe, describe_arguments
 
 #: By method, a hash of the code that its results come from. Taken on import, since that is the code that runs.
@@ -71,13 +77,8 @@ class Task(NamedTuple):
         """The algorithm and the landscape, or a chain and nothing."""
         return (self.model, None) if isinstance(self.model, MarkovChain) else self.model
 
-    @contextmanager
-    def named_in_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            error.add_note(f"in the cell {quoted(self.cell)} of the sweep")
-            raise
+    def named_in_errors(self) -> AbstractContextManager[None]:
+        return noted_in_errors(self.cell, "sweep")
 
     def parameters(self) -> dict[str, Any]:
         """The cell as JSON values, which differ whenever its stream does."""
@@ -108,7 +109,7 @@ def label(value: Any) -> str | float:
     """What stands for a grid value in a seed: the same in every process, and distinct for distinct values."""
     if isinstance(value, str | int | float):
         return value
-    if isinstance(value, UserFunction | Program):  # it prints as its name, which all lambdas share
+    if isinstance(value, UserCode):  # it prints as its name, which all lambdas share
         return value.digest
     if isinstance(value, Frozen):
         return f"{type(value).__name__}{label(list(value._arguments().values()))}"

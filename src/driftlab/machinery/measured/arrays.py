@@ -11,6 +11,7 @@ from driftlab.machinery.measured import intervals
 from driftlab.machinery.measured.origins import (
     EXACT,
     GIVEN,
+    JOINING,
     OBSERVED,
     PROBABILITY,
     SIMULATED,
@@ -208,13 +209,9 @@ def _has_limits(value: Any) -> bool:
 
 
 def _frozen(key: Any) -> Any:
-    return (
-        tuple(map(_frozen, key))
-        if type(key) is tuple
-        else np.array(key)
-        if isinstance(key, np.ndarray)
-        else key
-    )
+    if type(key) is tuple:
+        return tuple(map(_frozen, key))
+    return np.array(key) if isinstance(key, np.ndarray) else key
 
 
 def _call(function: Any, in_list: bool, rest: Any, options: Any, *values: Any) -> Any:
@@ -225,10 +222,7 @@ def _follow(name: str, function: Any, arguments: Any, options: Any, count: int) 
     """Call a function on plain numbers, and tag its result. The first `count` arguments are its operands."""
     options = {key: plain(value) for key, value in options.items()}
     result = function(*plain(tuple(arguments)), **options)
-    in_list = name in ("concatenate", "stack", "hstack", "vstack", "column_stack") and type(arguments[0]) in (
-        list,
-        tuple,
-    )
+    in_list = name in JOINING and type(arguments[0]) in (list, tuple)
     given = arguments[0] if in_list else arguments[:count]
     operands = [
         Operand(plain(one), origin_of(one)) if not hasattr(type(one), "measured") else operand(one)

@@ -18,47 +18,15 @@ PROBABILITY, SCALED, LOGARITHM = "probability", "scaled ", "log10 of "
 LONGEST_HISTORY = 200
 
 # What NumPy's functions and methods do, by their names.
+JOINING = {"concatenate", "stack", "hstack", "vstack", "column_stack"}
 MOVING = {
-    *(
-        "__getitem__",
-        "take",
-        "where",
-        "flip",
-        "roll",
-        "tile",
-        "repeat",
-        "broadcast_to",
-        "copy",
-        "astype",
-        "positive",
-    ),
-    *(
-        "transpose",
-        "reshape",
-        "ravel",
-        "flatten",
-        "squeeze",
-        "expand_dims",
-        "swapaxes",
-        "moveaxis",
-        "atleast_1d",
-    ),
-    *("concatenate", "append", "stack", "hstack", "vstack", "column_stack"),
+    *("__getitem__", "take", "where", "flip", "roll", "tile", "repeat", "broadcast_to", "copy", "astype"),
+    *("positive", "transpose", "reshape", "ravel", "flatten", "squeeze", "expand_dims", "swapaxes"),
+    *("moveaxis", "atleast_1d", "append", *JOINING),
 }
 RISING = {
-    "max",
-    "amax",
-    "min",
-    "amin",
-    "sort",
-    "sum",
-    "cumsum",
-    "mean",
-    "clip",
-    "round",
-    "around",
-    "any",
-    "all",
+    *("max", "amax", "min", "amin", "sort", "sum", "cumsum", "mean"),
+    *("clip", "round", "around", "any", "all"),
 }
 LINEAR = {"add", "subtract", "multiply", "divide", "negative"}
 #: Between its corners and zero, each of these rises or falls in every operand.

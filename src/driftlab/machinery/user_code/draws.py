@@ -12,15 +12,29 @@ def _is_absent(kind: Any) -> bool:
     return kind is None or isinstance(kind, types.NoneType | types.Omitted)
 
 
-def integers(rng: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64) -> Any:
+def integers(
+    rng: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: Any = False
+) -> Any:
     """Compiled only."""
 
 
 @overload(integers, strict=False)
-def _integers_by_type(rng: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64) -> Any:
-    if _is_absent(high):
-        return lambda rng, low, high=None, size=None, dtype=np.int64: rng.integers(0, low, size, dtype)
-    return lambda rng, low, high=None, size=None, dtype=np.int64: rng.integers(low, high, size, dtype)
+def _integers_by_type(
+    rng: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: Any = False
+) -> Any:
+    ends = register_jitable(
+        (lambda low, high: (0, low)) if _is_absent(high) else lambda low, high: (low, high)
+    )
+
+    def draw(
+        rng: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: Any = False
+    ) -> Any:
+        least, beyond = ends(low, high)
+        if least > beyond or (least == beyond and not endpoint):
+            raise ValueError("rng.integers got an empty range")
+        return rng.integers(least, beyond, size, dtype, endpoint)
+
+    return draw
 
 
 @register_jitable

@@ -4,10 +4,10 @@ The loop calls it by its address, so that the loop itself stays cached. No excep
 answers NaN instead, the loop stops, and Python calls it once more on the same argument to learn why.
 """
 
+import functools
 import inspect
 import math
 import pickle
-import re
 import types
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -17,28 +17,20 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from driftlab.machinery.arguments import quoted
-from driftlab.machinery.compiling import compiling, kernel, require_compiler, scratch
-from driftlab.machinery.user_code.arithmetic import WatchingCompiler
+from driftlab.machinery.compiling import kernel, scratch
+from driftlab.machinery.user_code.base import CAREFUL, REMEMBERED, UserCode, compiling_for_user, with_helpers
 from driftlab.machinery.user_code.snapshots import Snapshot, snapshot
 
 LARGEST_EXACT = 2**53
 BITS, NUMBER = numba.int64[::1], numba.float64
-CAREFUL: dict[str, Any] = {"boundscheck": True, "pipeline_class": WatchingCompiler}
-#: What to write instead, by a phrase in numba's complaint.
-REMEDIES = {
-    "yield in a closure": "Put brackets around a generator expression, as in sum([... for i in ...])",
-    "<class 'dict'>": "Take the values out of the dictionary before the function, and let it read those",
-    "Cannot bind": "Make its keyword-only parameters ordinary ones",
-    "RandomGenerator": "It must be deterministic, so it cannot draw random numbers. For noise, see PriorNoise",
+RANDOM = {
+    "RandomGenerator": "It must be deterministic, so it cannot draw random numbers. For noise, see PriorNoise"
 }
-ALLOWED = "It may use numbers, arrays, loops, math, most of NumPy, and other such functions"
 
-_machine_code: "weakref.WeakValueDictionary[tuple[str, Any], MachineCode]" = weakref.WeakValueDictionary()
-_recent: list["MachineCode"] = []  # so that a model which is made twice is compiled once
 _callers: "weakref.WeakValueDictionary[int, UserFunction]" = weakref.WeakValueDictionary()
 
 
@@ -76,11 +68,8 @@ class Call(NamedTuple):
 
 
 class MachineCode:
-    @compiling()
     def __init__(self, frozen: Snapshot, takes: Any) -> None:
-        for helper in frozen.helpers:
-            register_jitable(**CAREFUL)(helper)
-        self.dispatcher = jitted = numba.njit(**CAREFUL)(frozen.function)
+        self.dispatcher = jitted = numba.njit(**CAREFUL)(with_helpers(frozen))
 
         def of_bits(data: Any, size: int) -> Any:
             return jitted(numba.carray(data, size).astype(np.int64))  # a copy, and one that can go negative
@@ -107,26 +96,24 @@ class MachineCode:
         self.guarded = numba.cfunc(numba.float64(*signature))(guarded)
 
 
-class UserFunction:
-    """A plain function of a bit array or of a number. It compares by its code and by the values that it reads.
+_machine_code = functools.lru_cache(REMEMBERED)(MachineCode)
+
+
+class UserFunction(UserCode):
+    """A plain function of a bit array or of a number.
 
     :param role: the argument that it was passed as, for messages.
     :param takes: `BITS` or `NUMBER`.
     :param probes: arguments on which the compiled function must agree with the one given.
     """
 
-    plain: Any
-
     def __init__(self, role: str, function: Any, takes: Any, probes: Iterable[Any]) -> None:
-        require_compiler()
         function = function.plain if isinstance(function, UserFunction) else function
         function = getattr(function, "py_func", function)
         if not inspect.isroutine(function) and not isinstance(function, type):
             raise TypeError(f"{role} must be a plain function, made by def or lambda, not {quoted(function)}")
-        self.role, self.name, self._takes = role, function.__name__, takes
-        frozen = snapshot(_as_own(function))
-        self.plain, self.digest = frozen.function, frozen.digest
-        self.plain.__name__ = self.name
+        super().__init__(function.__name__, frozen := snapshot(_as_own(function)))
+        self.role, self._takes = role, takes
         self._range, self._beyond = (-1e300, 1e300), "it must be finite"
         try:
             inspect.signature(self.plain).bind(None)
@@ -142,20 +129,14 @@ class UserFunction:
         return f"{self.role}={self.name}"
 
     def _compile(self, frozen: Snapshot) -> MachineCode:
-        code = _machine_code.get((self.digest, self._takes))
-        try:
-            code = code or MachineCode(frozen, self._takes)
-        except Exception as error:  # numba raises many kinds, not all of them its own
-            remedy = next((text for phrase, text in REMEDIES.items() if phrase in str(error)), ALLOWED)
-            raise TypeError(f"{self._title} cannot be compiled: {gist(error)}. {remedy}") from error
+        with compiling_for_user(self._title, RANDOM):
+            code = _machine_code(frozen, self._takes)
         if not hasattr(code, "guarded"):
             raise TypeError(f"{self._title} must always return one number, but it returns {code.returns}")
         if code.is_random:
             raise ValueError(
                 f"{self._title} is not deterministic: it draws random numbers. For noise, see PriorNoise"
             )
-        _machine_code[self.digest, self._takes] = code
-        _recent[:] = [*_recent[-255:], code]
         return code
 
     def limit_to(self, lowest: float, highest: float, beyond: str) -> None:
@@ -206,12 +187,6 @@ class UserFunction:
     def __repr__(self) -> str:
         return self.name
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, UserFunction) and self.digest == other.digest
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
-
     def __reduce__(self) -> tuple[Any, ...]:
         """By value, so that a lambda or a notebook's function reaches another process. Its model compiles it anew."""
         import cloudpickle
@@ -256,11 +231,3 @@ def _shown(argument: Any) -> str:
     if np.ndim(argument) == 0:
         return f"a difference of {argument:g}"
     return quoted("".join(map(str, np.asarray(argument).tolist())))
-
-
-def gist(error: Exception) -> str:
-    """The cause, out of a message that can run to pages."""
-    lines = re.sub(r"\x1b\[\d*m", "", str(error)).splitlines()
-    said = [line.strip() for line in lines if line.strip() and not line.startswith("Failed in")]
-    count = 2 if said and said[0].endswith(":") else 1
-    return " ".join(said[:count]).rstrip(".")[:300] or repr(error)

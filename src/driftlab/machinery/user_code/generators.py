@@ -17,13 +17,21 @@ from llvmlite import ir as llvm
 from numba import types
 from numba.core import cgutils, compiler, ir
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.ir_utils import build_definitions, compute_cfg_from_blocks, get_definition, guard
+from numba.core.ir_utils import (
+    build_definitions,
+    compute_cfg_from_blocks,
+    get_definition,
+    guard,
+    rename_labels,
+)
 from numba.core.untyped_passes import FixupArgs
 from numba.extending import intrinsic, lower_builtin, models, overload, register_jitable, register_model
 
 from driftlab.machinery.arguments import Integers
-from driftlab.machinery.compiling import compile_for, compile_to_address, scratch
-from driftlab.machinery.user_code.arithmetic import WatchingCompiler
+from driftlab.machinery.compiling import Fragment, compile_for, compile_to_address, compiler_into, scratch
+from driftlab.machinery.user_code.guarding import GuardingCompiler
+from driftlab.machinery.user_code.one_thread import OneThread
+from driftlab.machinery.user_code.statements import Statements
 
 #: The first two go to a port's first function, and the others to its second. Reports count up from the last.
 EVALUATE, LOOP, BEGIN, YIELD, REPORT = range(5)
@@ -192,53 +200,44 @@ class CallBack(FunctionPass):
     def run_pass(self, state: Any) -> bool:
         code, blocks = state.func_ir, state.func_ir.blocks
         entry, names = blocks[min(blocks)], reported_names(code)
-        scope, where = entry.scope, entry.loc
-
-        def assign(body: list[Any], value: Any) -> Any:
-            body.append(ir.Assign(value, scope.redefine("$call_back", where), where))
-            return body[-1].target
-
-        def call(body: list[Any], helper: Any, *arguments: Any) -> Any:
-            function = assign(body, ir.Global(helper.__name__, helper, where))
-            return assign(body, ir.Expr.call(function, list(arguments), (), where))
+        where = entry.loc
 
         def new_block(body: list[Any]) -> int:
-            blocks[label := max(blocks) + 1] = ir.Block(scope, where)
-            blocks[label].body = body
+            blocks[label := max(blocks) + 1] = ir.Block(entry.scope, where)
+            blocks[label].body = list(body)
             return label
 
-        kept: list[Any] = []
-        f = assign(kept, entry.body[0].target)
+        kept = Statements(entry, where)
+        f = kept.assign(entry.body[0].target)
         entry.body[1:1] = kept
         for header in compute_cfg_from_blocks(blocks).loops():
             if not any(blocks[header].find_exprs("iternext")):  # a for loop ends by itself
-                beat: list[Any] = []
-                call(beat, _loops, f)
+                (beat := Statements(entry, where)).call(_loops, f)
                 blocks[header].body[:0] = beat
         for statement, string, reports, collected in yields_of(code):
             block = next(one for one in blocks.values() if any(statement is other for other in one.body))
             place = next(place for place, other in enumerate(block.body) if other is statement)
-            block.body, rest, leave = block.body[:place], block.body[place:], list[Any]()
+            block.body, rest = block.body[:place], block.body[place:]
             statement.value = ir.Const(None, where)
             for unneeded in block.find_insts(ir.Assign):
                 if unneeded.value is collected:
                     unneeded.value = ir.Const(None, where)
-            nan = assign(block.body, ir.Const(math.nan, where))
-            numbers = [*(call(block.body, _as_float, reports.get(name, nan)) for name in names), nan]
-            last = call(
-                block.body, _is_last, f, string, assign(block.body, ir.Expr.build_tuple(numbers, where))
+            ask, leave = Statements(entry, where), Statements(entry, where)
+            nan = ask.constant(math.nan)
+            numbers = [*(ask.call(_as_float, reports.get(name, nan)) for name in names), nan]
+            last = ask.call(
+                bool, ask.call(_is_last, f, string, ask.assign(ir.Expr.build_tuple(numbers, where)))
             )
-            nothing = assign(leave, ir.Expr.cast(assign(leave, ir.Const(None, where)), where))
-            leave.append(ir.Return(nothing, where))
-            block.body.append(
-                ir.Branch(call(block.body, bool, last), new_block(leave), new_block(rest), where)
-            )
+            leave.append(ir.Return(leave.assign(ir.Expr.cast(leave.constant(None), where)), where))
+            block.body += [*ask, ir.Branch(last, new_block(leave), new_block(rest), where)]
         code.is_generator = code.func_id.is_generator = False
-        code._definitions = build_definitions(blocks)
+        # In the order of execution. Otherwise numba may meet an append before it knows what is appended, and give up.
+        code.blocks = rename_labels(blocks)
+        code._definitions = build_definitions(code.blocks)
         return True
 
 
-class GeneratorCompiler(WatchingCompiler):
+class GeneratorCompiler(GuardingCompiler):
     def define_pipelines(self) -> list[compiler.PassManager]:
         (pipeline,) = super().define_pipelines()
         pipeline.add_pass_after(CallBack, FixupArgs)
@@ -248,13 +247,13 @@ class GeneratorCompiler(WatchingCompiler):
 
 def batch_runner(generator: Callable[..., Any]) -> Any:
     """A function of a port's address, n, `rng` and the parameters, which does as many runs as the port begins."""
-    one_run = numba.njit(boundscheck=True, pipeline_class=GeneratorCompiler, no_cpython_wrapper=True)(
-        generator
-    )
+    unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    pipeline = compiler_into(Fragment, GeneratorCompiler)
+    one_run = numba.njit(generator, boundscheck=True, pipeline_class=pipeline, **unwrapped)
 
     def run_batch(address: int, n: int, rng: np.random.Generator, parameters: tuple[Any, ...]) -> None:
         f, start = _as_fitness(address), np.empty(n, np.int64)
         while _send(f, BEGIN, start, 0.0):
             one_run(f, start.copy(), rng, *parameters)
 
-    return numba.njit(nogil=True)(run_batch)
+    return numba.njit(run_batch, nogil=True, no_cfunc_wrapper=True, pipeline_class=compiler_into(OneThread))

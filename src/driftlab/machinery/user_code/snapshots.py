@@ -11,7 +11,8 @@ import hashlib
 import inspect
 import types
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -21,24 +22,28 @@ LIBRARIES = ("builtins", "cmath", "math", "numba", "numpy", "operator", "random"
 COMPILED_APART: set[Any] = set()
 
 
-class Snapshot(NamedTuple):
-    function: types.FunctionType
+@dataclass(frozen=True)
+class Snapshot:
+    function: types.FunctionType = field(compare=False)
     #: The copies of the user's other functions that it calls.
-    helpers: list[types.FunctionType]
+    helpers: list[types.FunctionType] = field(compare=False)
     #: A hash of code and values. Names, comments and line numbers of the function do not enter it.
     digest: str
+    #: What the digest knows only by its address in memory: classes, and helpers made by `numba.vectorize`.
+    unhashed: tuple[str, ...]
 
 
 def snapshot(function: types.FunctionType) -> Snapshot:
     copier = _Copier()
     frozen = copier.copy_of_function(function)
-    return Snapshot(frozen, [*copier.copies.values()][1:], copier.hash.hexdigest())
+    return Snapshot(frozen, [*copier.copies.values()][1:], copier.hash.hexdigest(), tuple(copier.unhashed))
 
 
 class _Copier:
     def __init__(self) -> None:
         self.copies: dict[types.FunctionType, types.FunctionType] = {}
         self.hash = hashlib.sha256()
+        self.unhashed: list[str] = []
 
     def note(self, *facts: object) -> None:
         self.hash.update(repr(facts).encode())
@@ -64,12 +69,9 @@ class _Copier:
             self.note(getattr(value, "_fields", len(value)))
             entries = [self.copy_of(entry, attributes) for entry in value]
             value = getattr(value, "_make", tuple)(entries)
-        elif (
-            callable(value)
-            and not isinstance(value, np.ufunc)
-            and not _from_library(getattr(value, "__module__", ""))
-        ):
-            self.note(id(value))  # a class or a vectorized helper, whose next version has the same name
+        elif callable(value) and not _from_library(_home_of(value)):
+            self.note(id(value))  # its next version has the same name
+            self.unhashed.append(getattr(value, "__name__", type(value).__name__))
         else:
             self.note(getattr(value, "__module__", ""), getattr(value, "__name__", value))
         return value
@@ -104,6 +106,10 @@ class _Copier:
                 others = tuple(other for other in attributes if other != name)
                 setattr(frozen, name, self.copy_of(vars(module)[name], others))
         return frozen
+
+
+def _home_of(value: Any) -> str:
+    return "numpy" if isinstance(value, np.ufunc) else getattr(value, "__module__", "")
 
 
 def _from_library(module: str | None) -> bool:

@@ -11,7 +11,7 @@ from sphinx.application import Sphinx
 from sphinx.util.console import nocolor
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-from driftlab.machinery.delivery import Delivery, files_under, staging
+from driftlab.machinery.delivery import Delivery, files_under
 from driftlab.publishing.book import downloads, printing
 from driftlab.publishing.book.cache import fill_cache
 from driftlab.publishing.chapters import book_root
@@ -63,16 +63,9 @@ def build_site(out: Path | None) -> Path:
     unlisted = (out / ".buildinfo").exists() and (out / ".work").is_dir()
     delivery = Delivery(out, unvouched=files_under(out) if unlisted else ())
     delivery.require_room(map(Path, ["index.html", FILE_NAME]))
-    _copy(files_under(_build(out, "html", {})), delivery)
+    built = files_under(_build(out, "html", {}))
+    delivery.write((name, path.read_bytes()) for name, path in built.items())
     return out
-
-
-def _copy(files: dict[Path, Path], delivery: Delivery) -> None:
-    with staging(delivery.folder) as stage:
-        numbered = enumerate(files.items())
-        delivery.deliver(
-            {name: shutil.copyfile(path, stage / str(number)) for number, (name, path) in numbered}
-        )
 
 
 def build_latex(out: Path | None) -> Path:
@@ -92,7 +85,7 @@ def build_pdf(out: Path | None) -> Path:
     command = ["latexmk", "-pdf", "-interaction=nonstopmode", "-halt-on-error", "driftlab.tex"]
     if subprocess.run(command, cwd=folder, capture_output=True).returncode:
         raise PublishingError(f"LaTeX failed; see the end of {folder / 'driftlab.log'}")
-    _copy({Path(PDF): folder / PDF}, delivery)
+    delivery.write([(Path(PDF), (folder / PDF).read_bytes())])
     return home / PDF
 
 

@@ -54,9 +54,8 @@ class OutputsInPrint(SphinxPostTransform):
             elif printed := BeautifulSoup(html, "html.parser").table:
                 bundle.replace_self(_table(printed))
         for box in list(self.document.findall(nodes.admonition)):
-            if {"statement", "erratum"} & set(box["classes"]) and box[
-                "ids"
-            ]:  # LaTeX gets no label from the box itself
+            # LaTeX gets no label from the box itself.
+            if {"statement", "erratum"} & set(box["classes"]) and box["ids"]:
                 box.parent.insert(box.parent.index(box), nodes.target(ids=box["ids"]))
         for part in list(self.document.findall(nodes.container)):
             if part.get("nb_element") == "cell_code_source" and "tag_hide-input" in part.parent["classes"]:

@@ -48,9 +48,7 @@ def for_moodle(records: Sequence[Record]) -> bytes:
 
 
 def _by_student(records: Sequence[Record]) -> Iterator[tuple[Student, list[str]]]:
-    labs, points = (
-        sorted({one.lab for one in records}),
-        {(one.folder, one.lab): one.points for one in records},
-    )
+    labs = sorted({one.lab for one in records})
+    points = {(one.folder, one.lab): one.points for one in records}
     for folder, student in {one.folder: one.student for one in records}.items():
         yield student, [f"{points[folder, lab]:g}" if (folder, lab) in points else "" for lab in labs]

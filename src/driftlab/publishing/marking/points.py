@@ -7,6 +7,7 @@ from pathlib import Path
 
 from driftlab.machinery import spreadsheets
 from driftlab.machinery.arguments import quoted
+from driftlab.machinery.delivery import write_whole
 from driftlab.publishing.course.tables import as_csv, with_rows
 from driftlab.publishing.marking.records import Record
 
@@ -56,9 +57,7 @@ class Points:
         rows = [[row.get(name, "") for name in self._columns] for row in self._new_rows()]
         if rows or not self._path.exists():
             table = self._path.read_bytes() if self._path.exists() else as_csv([COLUMNS])
-            partial = self._path.with_suffix(".partial")
-            partial.write_bytes(with_rows(table, rows, self._separator))
-            partial.replace(self._path)
+            write_whole(self._path, with_rows(table, rows, self._separator))
 
     def _new_rows(self) -> Iterator[dict[str, object]]:
         """In the order of the page on which they are read."""

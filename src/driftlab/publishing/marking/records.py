@@ -8,6 +8,7 @@ from typing import Any
 
 import nbformat
 
+from driftlab.machinery.delivery import write_whole
 from driftlab.publishing.chapters import chapters
 from driftlab.publishing.course.class_list import Student
 from driftlab.publishing.marking.grading import Mark, id_of, unanswered
@@ -56,11 +57,7 @@ class Record:
 
     def save(self, course: Path) -> None:
         saved = {"format": FORMAT, "status": self.status, "note": self.note, "digest": self.digest}
-        path = self._path(course)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".partial")
-        partial.write_text(json.dumps(saved | {"marks": list(map(asdict, self.marks))}), encoding="utf-8")
-        partial.replace(path)
+        write_whole(self._path(course), json.dumps(saved | {"marks": list(map(asdict, self.marks))}).encode())
 
     def load(self, course: Path) -> None:
         if not (path := self._path(course)).is_file():

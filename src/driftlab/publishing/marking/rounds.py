@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from driftlab.machinery.delivery import Delivery, staging
+from driftlab.machinery.delivery import Delivery
 from driftlab.machinery.driver import usable_cores
 from driftlab.machinery.progress import progress
 from driftlab.publishing.execution import MAX_KERNELS
@@ -127,8 +127,4 @@ def _write(out: Path, records: Sequence[Record], due: Sequence[Record]) -> None:
         contents[Path("feedback", f"{folder}.html")] = pages.feedback(list(own))
     for lab in {one.lab for one in due}:
         contents[Path("reading", f"{lab}.html")] = pages.reading([one for one in due if one.lab == lab])
-    with staging(out) as stage:
-        files = {name: stage / str(number) for number, name in enumerate(contents)}
-        for name, staged in files.items():
-            staged.write_bytes(contents[name])
-        Delivery(out, force=True).deliver(files)
+    Delivery(out, force=True).write(contents.items())
