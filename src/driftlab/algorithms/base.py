@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, NoReturn, Protocol
 
 import numpy as np
@@ -82,9 +83,9 @@ class Algorithm(Frozen, ABC):
         """None where that varies."""
         return 1 + (landscape.noisy or landscape.dynamic)  # there the parent is evaluated again
 
-    def expected_evaluations(self, space: StateSpace) -> Floats:
-        """Of one iteration from each state."""
-        return np.full(len(space.states), float(self.evaluations_per_iteration(space.landscape) or math.nan))
+    def random_evaluations(self, space: StateSpace) -> tuple[Floats, Callable[[], Floats]]:
+        """Where they vary, by state: their mean, and on request the chance of each to be the iteration's last."""
+        raise NotImplementedError
 
     def iterations_within(self, times: Integers, unit: str, landscape: Landscape) -> Integers:
         """How many iterations are complete at each of these times. Before the start is, -1."""

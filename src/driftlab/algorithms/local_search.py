@@ -1,5 +1,6 @@
 """Local search that scans the neighbours, and ends where none is better."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from driftlab.landscapes.starts import Start
 from driftlab.machinery.arguments import Floats, Integers
 from driftlab.machinery.compiling import kernel, scratch
 from driftlab.machinery.streams import Stream
-from driftlab.spaces.base import Moves, StateSpace
+from driftlab.spaces.base import MAX_TRANSITIONS, Moves, StateSpace
 
 SCANNED, IMPROVED = range(2)
 
@@ -83,13 +84,21 @@ class LocalSearch(Algorithm):
     def evaluations_per_iteration(self, landscape: Landscape) -> int | None:
         return None if self.takes_first else landscape.n + landscape.dynamic
 
-    def expected_evaluations(self, space: StateSpace) -> Floats:
+    def random_evaluations(self, space: StateSpace) -> tuple[Floats, Callable[[], Floats]]:
         """In a random order, the first of k better neighbours among n comes after (n + 1) / (k + 1) on average."""
-        if not self.takes_first:
-            return super().expected_evaluations(space)
         n, neighbours = space.n, space.offspring(LocalMutation().log_weights(space.n))
         gains = np.exp(neighbours.log_p) * (space.differences(neighbours) > 0)
-        return np.minimum((n + 1) / (np.rint(n * np.bincount(neighbours.sources, gains)) + 1), n)
+        better = np.rint(n * np.bincount(neighbours.sources, gains))
+
+        def stops() -> Floats:
+            if n * gains.size > MAX_TRANSITIONS:
+                raise ValueError(
+                    f"following {self!r} through its scans takes {n * gains.size:,} transitions, and the limit is "
+                    f"{MAX_TRANSITIONS:,}; ask for iterations, or for the mean"
+                )
+            return np.minimum(better[:, None] / np.arange(n, 0, -1) + (np.arange(n) == n - 1), 1)
+
+        return np.minimum((n + 1) / (better + 1), n), stops
 
     def spent_after_last_move(self, iterations_left: Integers, n: int) -> tuple[Any, Any]:
         """One scan shows it that it is at a local optimum, and there it ends."""

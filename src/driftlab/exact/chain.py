@@ -8,14 +8,16 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from driftlab.exact.costs import Price
 from driftlab.exact.doubling import solve_mixing
 from driftlab.exact.evolution import MAX_SQUARED_STATES, laws_at
 from driftlab.exact.exploring import explore
 from driftlab.exact.matrices import in_order, line_matrix, read_matrix
 from driftlab.exact.potentials import DriftAnalysis, analyse, drift_of
+from driftlab.exact.quantiles import quantiles
 from driftlab.exact.sampling import sample_hitting_times
-from driftlab.exact.spread import log_variance, quantiles
-from driftlab.exact.views import MatrixView, Price, View
+from driftlab.exact.variance import log_variance
+from driftlab.exact.views import MatrixView, View
 from driftlab.exact.wide import log_mean
 from driftlab.landscapes.values import faithful_floats
 from driftlab.machinery.arguments import (
@@ -190,7 +192,7 @@ class MarkovChain:
         """The decimal logarithm of `runtime_variance`, which has no upper limit."""
 
         def answer(view: View, goal: Mask, log_start: Floats, price: Price) -> float:
-            logarithm = log_variance(view.moves, goal, log_start, price.by_state(goal.size))
+            logarithm = log_variance(price.runs(view.moves, goal, log_start))
             return exact(logarithm / LN10, "variance of the runtime", LOGARITHM)
 
         return self._about_runs(answer, start, until, unit, cost)
@@ -228,7 +230,7 @@ class MarkovChain:
         rising, places = np.unique(asked.ravel(), return_inverse=True)
 
         def answer(view: View, goal: Mask, log_start: Floats, price: Price) -> tuple[Floats, Floats]:
-            found = quantiles(view.moves, goal, log_start, price.by_state(goal.size), rising)
+            found = quantiles(price.runs(view.moves, goal, log_start), rising)
             times, logs = (one[places].reshape(asked.shape) for one in found)
             logs = np.logaddexp(logs, math.log(price.first)) if price.first else logs
             what = "quantile of the runtime"
@@ -288,9 +290,7 @@ class MarkovChain:
         fits_in_memory(f"runs={runs}", 9 * count)
 
         def answer(view: View, goal: Mask, log_start: Floats, price: Price) -> Floats:
-            times = sample_hitting_times(
-                view.moves, goal, log_start, price.by_state(goal.size), count, stream
-            )
+            times = sample_hitting_times(*price.runs(view.moves, goal, log_start), count, stream)
             times += price.first
             return observed(times, "runtime", price.unit)
 

@@ -15,9 +15,10 @@ from driftlab.algorithms.base import Algorithm
 from driftlab.algorithms.local_search import LocalSearch
 from driftlab.algorithms.mutation import LocalMutation
 from driftlab.algorithms.trajectory import Trajectory
+from driftlab.exact.costs import Price
 from driftlab.exact.elimination import Hitting, solve_hitting
 from driftlab.exact.evolution import dense_step, laws_at
-from driftlab.exact.views import Inexpressible, Price, View
+from driftlab.exact.views import Inexpressible, View
 from driftlab.landscapes.points import is_bit_string
 from driftlab.landscapes.starts import CHAIN_STARTS, read_start
 from driftlab.landscapes.state_models import StateModel

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 import numpy as np
 
 from driftlab.exact.evolution import dense_step, tidied
-from driftlab.exact.graphs import period
+from driftlab.exact.graphs import periods
 from driftlab.exact.wide import Wide, add_multiple, divide, plus, wide_of_logs, wide_zeros
 from driftlab.machinery.arguments import Floats, Mask
 from driftlab.machinery.compiling import compiled
@@ -76,7 +76,7 @@ def _square(matrix: Wide, size: int, square: Wide) -> None:
 
 def solve_mixing(moves: Moves, stationary: Floats, starts: Mask, epsilon: float, *, lazy: bool) -> int:
     size = stationary.size
-    if not lazy and (length := period(moves, size, int(stationary.argmax()))) > 1:
+    if not lazy and (length := periods(moves, size)[stationary.argmax()]) > 1:
         raise ValueError(f"this chain has period {length}, so its law never settles; pass lazy=True")
 
     def mixed(laws: Floats) -> bool:

@@ -29,7 +29,8 @@ from driftlab.spaces.base import Indices, Moves
 # Beside its moves, each row carries its chances of having arrived and of being lost, and the time spent.
 ARRIVED, LOST, TIME = range(3)
 TOTALS = 3
-ROWS_IN_CACHE = 8
+#: The rows on the desk.
+HEIGHT = 8
 WORK_PER_CALL = 10**8
 
 
@@ -41,12 +42,22 @@ class Sparse(NamedTuple):
     entries: Wide
 
 
+class Visits(NamedTuple):
+    """How often a state, before it is left for good, visits an earlier one. Read backwards, no state is visited
+    after it has been a visitor. Those of the rows before i end at `borders[i]`."""
+
+    borders: Integers
+    visitors: Indices
+    visited: Indices
+    entries: Wide
+
+
 class Rows(NamedTuple):
     given: Sparse
-    #: Where each state leads once those before it are gone. Its moves to later states begin at `onward`.
-    #: Before those come its visits to earlier states, if rows are eliminated one at a time.
+    #: Where each state leads once those before it are gone.
     reduced: Sparse
-    onward: Integers
+    #: Without borders, unless they were asked for.
+    visits: Visits
     totals: Wide
     #: The chance of leaving a state, once those before it are gone. Zero for the last of a closed class.
     leaving: Wide
@@ -55,7 +66,6 @@ class Rows(NamedTuple):
 class Desk(NamedTuple):
     """A few rows, written out in full, so that they share each pass over an earlier one."""
 
-    height: int
     entries: Wide
     #: The columns in which any of them has an entry: as flags, the same eight at a time, and as a list.
     marks: NDArray[np.uint8]
@@ -78,7 +88,8 @@ def solve_hitting(
     A step takes one unit of time, or what `log_costs` gives for the state that it is made from.
     """
     ends = target if avoid is None else target | avoid
-    order, rows = _eliminate(moves, target, ends, log_costs, ROWS_IN_CACHE)
+    order = cheap_order(moves, ends)
+    rows = eliminate(moves, order, target, log_costs)
     _substitute_back(rows)
     totals = logs_of_wide(rows.totals).reshape(-1, TOTALS)
     log_time, log_probability = np.where(target, -np.inf, np.inf), np.where(target, 0.0, -np.inf)
@@ -91,7 +102,8 @@ def solve_hitting(
 def solve_stationary(moves: Moves, size: int) -> Floats:
     """The logarithm of the stationary law."""
     nowhere = np.zeros(size, bool)
-    order, rows = _eliminate(moves, nowhere, nowhere, None, 1)
+    order = cheap_order(moves, nowhere)
+    rows = eliminate(moves, order, nowhere, with_visits=True)
     closed = np.flatnonzero(rows.leaving.mantissas == 0)
     if closed.size > 1:
         raise ValueError(
@@ -99,30 +111,36 @@ def solve_stationary(moves: Moves, size: int) -> Floats:
             "ask for absorption_probability instead"
         )
     weights = wide_zeros(size)
-    _spread_weight(rows, int(closed[0]), weights)
+    weights.mantissas[closed], weights.exponents[closed] = 1, 0
+    _spread_weight(rows.visits, rows.visits.borders[-1], weights)
     log_law = np.empty(size)
     log_law[order] = logs_of_wide(Wide(weights.mantissas, weights.exponents - weights.exponents.max()))
     return log_law - np.logaddexp.reduce(log_law)
 
 
-def _eliminate(
-    moves: Moves, target: Mask, ends: Mask, log_costs: Floats | None, height: int
-) -> tuple[Integers, Rows]:
-    order = cheap_order(moves, ends)
-    size, rows = order.size, _lay_out(moves, order, target, log_costs)
-    words = np.zeros(size // 8 + 1, np.uint64)
-    desk = Desk(height, wide_zeros(height * size), words.view(np.uint8), words, np.empty(size, np.int32))
+def eliminate(
+    moves: Moves, order: Integers, target: Mask, log_costs: Floats | None = None, *, with_visits: bool = False
+) -> Rows:
+    """The states of `order`, which number the rows and columns. A move to any other state ends a run."""
+    size, rows = order.size, _lay_out(moves, order, target, log_costs, with_visits)
+    words, most = np.zeros(size // 8 + 1, np.uint64), HEIGHT * size
+    desk = Desk(wide_zeros(most), words.view(np.uint8), words, np.empty(size, np.int32))
     eliminate_rows, done = compile_for(_eliminate_rows, rows, desk, 0), 0
+
+    def with_room(table: Any) -> Any:
+        borders, *indices, entries = table
+        if not borders.size or borders[done] + most <= entries.mantissas.size:
+            return table
+        require_room(borders[done], target.size)
+        room = 2 * max(borders[done] + most, rows.given.columns.size)
+        *indices, mantissas, exponents = (_extended(one, borders[done], room) for one in (*indices, *entries))
+        return type(table)(borders, *indices, Wide(mantissas, exponents))
+
     with progress("Solving the chain", size) as report:
         while done < size:  # in slices, so that Ctrl-C is heard
-            borders, columns, entries = rows.reduced
-            if borders[done] + height * size > columns.size:
-                require_room(borders[done], target.size)
-                room = 2 * max(borders[done] + height * size, rows.given.columns.size)
-                columns, *wide = (_extended(one, borders[done], room) for one in (columns, *entries))
-                rows = rows._replace(reduced=Sparse(borders, columns, Wide(*wide)))
+            rows = rows._replace(reduced=with_room(rows.reduced), visits=with_room(rows.visits))
             report(done := eliminate_rows(rows, desk, done))
-    return order, rows
+    return rows
 
 
 def _extended(array: NDArray[Any], used: int, room: int) -> NDArray[Any]:
@@ -131,7 +149,9 @@ def _extended(array: NDArray[Any], used: int, room: int) -> NDArray[Any]:
     return longer
 
 
-def _lay_out(moves: Moves, order: Integers, target: Mask, log_costs: Floats | None) -> Rows:
+def _lay_out(
+    moves: Moves, order: Integers, target: Mask, log_costs: Floats | None, with_visits: bool
+) -> Rows:
     size = order.size
     rank = np.full(target.size, -1, np.int32)
     rank[order] = np.arange(size)
@@ -147,19 +167,24 @@ def _lay_out(moves: Moves, order: Integers, target: Mask, log_costs: Floats | No
     given = Sparse(
         np.searchsorted(row[inner], np.arange(size + 1)), column[inner], wide_of_logs(moves.log_p[inner])
     )
-    reduced = Sparse(np.zeros(size + 1, np.int64), np.empty(0, np.int32), wide_zeros(0))
-    return Rows(given, reduced, np.zeros(size, np.int64), wide_of_logs(log_totals.ravel()), wide_zeros(size))
+    none = np.empty(0, np.int32)
+    reduced = Sparse(np.zeros(size + 1, np.int64), none, wide_zeros(0))
+    visits = Visits(np.zeros((size + 1) * with_visits, np.int64), none, none, wide_zeros(0))
+    return Rows(given, reduced, visits, wide_of_logs(log_totals.ravel()), wide_zeros(size))
 
 
 def _eliminate_rows(rows: Rows, desk: Desk, first: int) -> int:
     """Replace each move to an earlier state by where that state leads. Returns the first row that is left."""
-    size, work, given, reduced = rows.onward.size, 0, rows.given, rows.reduced
+    size, work, given, reduced, visits = rows.leaving.mantissas.size, 0, rows.given, rows.reduced, rows.visits
     while (
         first < size
         and work < WORK_PER_CALL
-        and reduced.borders[first] + desk.height * size <= reduced.columns.size
+        and reduced.borders[first] + HEIGHT * size <= reduced.columns.size
+        and (visits.borders.size == 0 or visits.borders[first] + HEIGHT * size <= visits.visited.size)
     ):
-        last, used = min(first + desk.height, size), reduced.borders[first]
+        last, used = min(first + HEIGHT, size), reduced.borders[first]
+        if visits.borders.size:
+            visits.borders[last] = visits.borders[first]
         column, highest, count = first, last, 0
         for i in range(first, last):
             desk.marks[i] = 1
@@ -175,13 +200,10 @@ def _eliminate_rows(rows: Rows, desk: Desk, first: int) -> int:
                 count += 1
             elif desk.marks[column]:
                 desk.marks[column] = 0
-                if desk.height == 1:
-                    used = _keep_visit(rows, desk, column, used)
                 highest = max(highest, _mark_onward(rows, desk, column))
                 work += _substitute(rows, desk, column, first, first, last)
             column += 1
         for i in range(first, last):
-            rows.onward[i] = used
             used = reduced.borders[i + 1] = _keep_onward(
                 reduced, desk, (i - first) * size, i - first + 1, count, used
             )
@@ -200,17 +222,18 @@ def _move_entry(source: Wide, at: int, target: Wide, to: int) -> None:
 
 
 @inlined
-def _keep_visit(rows: Rows, desk: Desk, k: int, used: int) -> int:
-    rows.reduced.columns[used], entries = k, rows.reduced.entries
-    entries.mantissas[used], entries.exponents[used] = normalised(
-        desk.entries.mantissas[k], desk.entries.exponents[k]
-    )
-    return used + 1
+def _keep_visit(rows: Rows, last: int, i: int, k: int, mantissa: float, exponent: float) -> None:
+    """A move to a state that is never left counts for nothing, since all weight ends there."""
+    visits, at = rows.visits, rows.visits.borders[last]
+    visits.visitors[at], visits.visited[at] = i, k
+    visits.entries.mantissas[at] = mantissa / rows.leaving.mantissas[k]
+    visits.entries.exponents[at] = exponent - rows.leaving.exponents[k]
+    visits.borders[last] += rows.leaving.mantissas[k] != 0
 
 
 @inlined
 def _mark_onward(rows: Rows, desk: Desk, k: int) -> int:
-    columns = rows.reduced.columns[rows.onward[k] : rows.reduced.borders[k + 1]]
+    columns = rows.reduced.columns[rows.reduced.borders[k] : rows.reduced.borders[k + 1]]
     if _is_unbroken(columns):
         marks = desk.marks[columns[0] : columns[-1] + 1]
         for j in range(marks.size):
@@ -229,7 +252,7 @@ def _is_unbroken(columns: Indices) -> bool:
 @inlined
 def _substitute(rows: Rows, desk: Desk, k: int, top: int, first: int, last: int) -> int:
     """Put where state k leads in the place of the moves to it, in these rows of the desk."""
-    start, size, into, onward = rows.onward[k], rows.onward.size, desk.entries, rows.reduced.entries
+    start, size, into, onward = rows.reduced.borders[k], desk.marked.size, desk.entries, rows.reduced.entries
     columns = rows.reduced.columns[start : rows.reduced.borders[k + 1]]
     for i in range(first, last):
         origin = (i - top) * size
@@ -237,6 +260,8 @@ def _substitute(rows: Rows, desk: Desk, k: int, top: int, first: int, last: int)
         if mantissa == 0:
             continue
         into.mantissas[origin + k], into.exponents[origin + k] = 0.0, -np.inf
+        if rows.visits.borders.size:
+            _keep_visit(rows, last, i, k, mantissa, exponent)
         add_multiple(rows.totals, TOTALS * i, rows.totals, TOTALS * k, TOTALS, mantissa, exponent)
         if _is_unbroken(columns):
             add_multiple(into, origin + columns[0], onward, start, columns.size, mantissa, exponent)
@@ -273,7 +298,7 @@ def _keep_onward(reduced: Sparse, desk: Desk, origin: int, first: int, last: int
 @inlined
 def _condition_on_leaving(rows: Rows, i: int) -> None:
     entries, totals, at = rows.reduced.entries, rows.totals, TOTALS * i
-    onward, count = rows.onward[i], rows.reduced.borders[i + 1] - rows.onward[i]
+    onward, count = rows.reduced.borders[i], rows.reduced.borders[i + 1] - rows.reduced.borders[i]
     mantissa, exponent = 0.0, -np.inf
     for j in range(at, at + TIME):
         mantissa, exponent = plus(mantissa, exponent, totals.mantissas[j], totals.exponents[j])
@@ -290,8 +315,8 @@ def _condition_on_leaving(rows: Rows, i: int) -> None:
 @compiled
 def _substitute_back(rows: Rows) -> None:
     borders, columns, (mantissas, exponents) = rows.reduced
-    for i in range(rows.onward.size - 1, -1, -1):
-        for at in range(rows.onward[i], borders[i + 1]):
+    for i in range(borders.size - 2, -1, -1):
+        for at in range(borders[i], borders[i + 1]):
             add_multiple(
                 rows.totals,
                 TOTALS * i,
@@ -305,12 +330,11 @@ def _substitute_back(rows: Rows) -> None:
 
 
 @compiled
-def _spread_weight(rows: Rows, root: int, weights: Wide) -> None:
-    """A state's weight is what flows in from later states, over its chance of leaving."""
-    borders, columns, (mantissas, exponents) = rows.reduced
-    weights.mantissas[root], weights.exponents[root] = 1.0, 0.0
-    for i in range(root, -1, -1):
-        if i < root:
-            divide(weights, i, 1, rows.leaving.mantissas[i], rows.leaving.exponents[i])
-        for at in range(borders[i], rows.onward[i]):
-            add_multiple(weights, columns[at], weights, i, 1, mantissas[at], exponents[at])
+def _spread_weight(visits: Visits, count: int, weights: Wide) -> None:
+    """A state's weight is that of the later states, times their visits to it."""
+    mantissas, exponents = visits.entries
+    for at in range(count - 1, -1, -1):
+        divide(weights, visits.visitors[at], 1, 1.0, 0.0)
+        add_multiple(
+            weights, visits.visited[at], weights, visits.visitors[at], 1, mantissas[at], exponents[at]
+        )

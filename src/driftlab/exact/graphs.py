@@ -37,13 +37,21 @@ def classes(sources: Indices, targets: Indices, size: int) -> Indices:
     return connected_components(_graph(sources, targets, size), connection="strong")[1]
 
 
-def period(moves: Moves, size: int, recurrent: int) -> int:
-    from scipy.sparse.csgraph import shortest_path
+def periods(moves: Moves, size: int) -> Integers:
+    """Of each state. One that is never visited again has 1."""
+    from scipy.sparse.csgraph import dijkstra
 
-    depth = shortest_path(_graph(moves.sources, moves.targets, size), unweighted=True, indices=recurrent)
-    inside = np.isfinite(depth[moves.sources])
-    detours = depth[moves.sources[inside]] + 1 - depth[moves.targets[inside]]
-    return int(np.gcd.reduce(detours.astype(np.int64)))
+    class_of = classes(moves.sources, moves.targets, size)
+    inside = class_of[moves.sources] == class_of[moves.targets]
+    sources, targets, roots = (
+        moves.sources[inside],
+        moves.targets[inside],
+        np.unique(class_of, return_index=True)[1],
+    )
+    depth = dijkstra(_graph(sources, targets, size), unweighted=True, indices=roots, min_only=True)
+    lengths = np.zeros(roots.size, np.int64)
+    np.gcd.at(lengths, class_of[sources], (depth[sources] + 1 - depth[targets]).astype(np.int64))
+    return np.maximum(lengths, 1)[class_of]
 
 
 def cheap_order(moves: Moves, ends: Mask) -> Integers:

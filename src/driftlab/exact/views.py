@@ -5,12 +5,13 @@ import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from driftlab.algorithms.base import Algorithm
+from driftlab.exact.costs import Price
 from driftlab.exact.elimination import Hitting, solve_hitting, solve_stationary
 from driftlab.exact.matrices import ROW_SUM_TOLERANCE
 from driftlab.landscapes.starts import CHAIN_STARTS, Start, read_start
@@ -40,21 +41,6 @@ class Inexpressible(Exception):
         super().__init__(what)
         #: The reduction that answers a like question about its own states, if there is one.
         self.reduction = reduction
-
-
-class Price(NamedTuple):
-    """What is counted: for the start, and for a step, which may go by the state that it is made from."""
-
-    first: int
-    each: Any
-    unit: str
-    #: False if `each` is only the mean cost of a step.
-    fixed: bool = True
-
-    def by_state(self, size: int) -> Floats:
-        if not self.fixed:
-            raise ValueError(f"the {self.unit} of an iteration are random here, so only their mean is known")
-        return np.full(size, self.each, float)
 
 
 class View(ABC):
@@ -364,9 +350,8 @@ class SpaceView(View):
             return Price(0, 1, unit)
         if each := self.algorithm.evaluations_per_iteration(self.landscape):
             return Price(self.algorithm.first_evaluations(), each, unit)
-        return Price(
-            self.algorithm.first_evaluations(), self.algorithm.expected_evaluations(self.space), unit, False
-        )
+        means, stops = self.algorithm.random_evaluations(self.space)
+        return Price(self.algorithm.first_evaluations(), means, unit, stops)
 
     def iterations_within(self, times: Integers, unit: str) -> Integers:
         return self.algorithm.iterations_within(times, unit, self.landscape)

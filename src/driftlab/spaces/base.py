@@ -24,6 +24,13 @@ class Moves(NamedTuple):
     log_p: Floats
 
 
+def sorted_moves(sources: NDArray[Any], targets: NDArray[Any], log_p: Floats) -> Moves:
+    """Those that are possible, from a list in any order."""
+    order = np.argsort(sources, kind="stable")
+    order = order[log_p[order] > -np.inf]
+    return Moves(sources[order].astype(np.int32), targets[order].astype(np.int32), log_p[order])
+
+
 def moves_of_matrix(log_matrix: Floats) -> Moves:
     possible = log_matrix > -np.inf
     sources, targets = np.nonzero(possible)
