@@ -24,7 +24,7 @@ from driftlab.sweeps.archives import REQUIRED
 
 #: A chapter may take a gigabyte or two, and its simulations use every core anyway.
 MAX_KERNELS = 4
-KERNEL_OPTIONS = ["--log-level=ERROR", "--IPKernelApp.exec_lines=__import__('gc').set_threshold(20_000)"]
+KERNEL_OPTIONS = ["--log-level=ERROR", "--IPKernelApp.exec_lines=__import__('gc').set_threshold(100_000)"]
 SETTINGS = {STRICT: "0", progress.SWITCH: "0", "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
 
 

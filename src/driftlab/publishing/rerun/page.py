@@ -1,6 +1,5 @@
 """One chapter, with a reader's parameters: a notebook, a page, and its verdicts."""
 
-import importlib
 import io
 import json
 from pathlib import Path
@@ -15,7 +14,7 @@ from driftlab.exact.models import markov_chain
 from driftlab.landscapes.unitation import OneMax
 from driftlab.machinery.delivery import Delivery, files_under, staging
 from driftlab.machinery.driver import usable_cores
-from driftlab.publishing.chapters import Chapter, Notebook, book_root, book_settings
+from driftlab.publishing.chapters import Chapter, Notebook, book_root
 from driftlab.publishing.errors import PublishingError
 from driftlab.publishing.execution import execute_all
 from driftlab.publishing.parameters import with_values
@@ -39,7 +38,7 @@ def rerun(chapter: Chapter, values: dict[str, Any], out: Path) -> list[Record]:
     delivery = Delivery(out, unvouched=[Path(FILE_NAME), *_from_unlisted_rerun(out, names)])
     delivery.require_room(names)
     with staging(out) as stage:
-        notebook = with_changes_noted(_execute(chapter, values), chapter, values)
+        notebook = with_changes_noted(_execute(chapter, values, stage / "rehearsal"), chapter, values)
         site = _render_page(notebook, chapter.name, stage)
         verdicts = verdicts_of(notebook, chapter.name)
         nbformat.write(plain_notebook(notebook), site / chapter.path.name)
@@ -65,29 +64,29 @@ def _verdicts_of_others(out: Path, chapter: Chapter) -> list[Record]:
     return [verdict for verdict in earlier if verdict["chapter"] != chapter.name]
 
 
-def _execute(chapter: Chapter, values: dict[str, Any]) -> Notebook:
+def _execute(chapter: Chapter, values: dict[str, Any], spare: Path) -> Notebook:
     given = " with " + ", ".join(f"{name}={value}" for name, value in values.items()) if values else ""
     try:
         job = {chapter.name + given: with_values(chapter.read(), values)}
-        [(_, notebook)] = execute_all(job, bar=chapter.name, meanwhile=_prepare)
+        [(_, notebook)] = execute_all(job, bar=chapter.name, meanwhile=lambda: _prepare(spare))
     except PublishingError as error:
         raise PublishingError(f"{error}. Earlier results are unchanged.") from None
     return notebook
 
 
-def _prepare() -> None:
-    """A second core compiles the solver that nearly every chapter needs, and imports what renders the page."""
+def _prepare(spare: Path) -> None:
+    """A second core compiles the solver that nearly every chapter needs, and loads all that renders a page."""
     if usable_cores() > 1 and not numba.config.DISABLE_JIT:
-        markov_chain(OnePlusOneEA(), OneMax(2)).expected_runtime()
-        for name in book_settings()["sphinx"]["config"]["extensions"]:
-            importlib.import_module(name)
+        markov_chain(OnePlusOneEA(), OneMax(2)).runtime_distribution(1, start="worst")
+        cells = [nbformat.v4.new_markdown_cell("# A page"), nbformat.v4.new_code_cell("pass")]
+        _render_page(nbformat.v4.new_notebook(cells=cells), "page", spare)
 
 
 def _render_page(notebook: Notebook, name: str, stage: Path) -> Path:
     from driftlab.publishing.book.build import render
 
     source = stage / "source"
-    source.mkdir()
+    source.mkdir(parents=True)
     cites = any("{cite" in cell["source"] for cell in notebook["cells"])
     references = [nbformat.v4.new_markdown_cell(REFERENCES)] if cites else []
     page = {**notebook, "cells": [*notebook["cells"], *references]}
