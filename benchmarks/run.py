@@ -156,6 +156,11 @@ def chains() -> Iterator[Figure]:
 
     times = in_turn(lambda: seconds(solved), repeats=3)
     yield Figure("from_step with 10^5 states on a grid, built and solved", np.median(times), "s", at_most=10)
+    walk = dl.MarkovChain.on_line([0.5] * 10**5, [0.5] * 10**5, start=0, until=10**5)
+    times = in_turn(lambda: seconds(lambda: walk.runtime_quantiles([0.01, 0.5, 0.99])), repeats=3)
+    yield Figure(
+        "Three quantiles of a walk over 10^5 states, with a mean of 10^10", np.median(times), "s", at_most=10
+    )
 
 
 def seconds_of_steps(algorithm: Any, landscape: Any, steps: int) -> float:

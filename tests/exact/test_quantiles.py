@@ -23,23 +23,23 @@ def assert_first_times(times, survival, levels=LEVELS, slack=0.0):
         assert survival(int(time) - 1 - margin) > 1 - mpmath.mpf(level) >= survival(int(time) + margin)
 
 
-@given(st.integers(0, 10**6))
-def test_free_steps_cost_nothing(seed):
+@given(st.integers(0, 10**6), st.sampled_from([3, 59]))
+def test_free_steps_cost_nothing(seed, dear):
     """The law of the total, one unit of cost at a time, with the free states solved as a linear system."""
     rng = np.random.default_rng(seed)
     size = rng.integers(3, 20)
     weights = rng.random((size, size)) * (rng.random((size, size)) < 0.3)
     weights[np.arange(size), rng.choice([-2, -1], size, p=[0.1, 0.9])] += 0.2
     weights[-2:] = np.eye(size)[-2:]
-    matrix, cost = weights / weights.sum(axis=1, keepdims=True), rng.choice([0, 0, 1, 3], size - 2)
+    matrix, cost = weights / weights.sum(axis=1, keepdims=True), rng.choice([0, 0, 1, dear], size - 2)
     start = rng.dirichlet(np.ones(size))
-    free, law = np.append(cost == 0, [False, False]), np.zeros((400, size))
+    free, law = np.append(cost == 0, [False, False]), np.zeros((41 * dear, size))
     law[0], through = start, np.linalg.inv(np.eye(size) - free[:, None] * matrix)
-    for total in range(396):
+    for total in range(40 * dear):
         law[total] = law[total] @ through
         for state in np.flatnonzero(cost):
             law[total + cost[state]] += law[total, state] * matrix[state]
-    ended, levels = law[:396, -1].cumsum(), rng.random(4)
+    ended, levels = law[: 40 * dear, -1].cumsum(), rng.random(4)
     expected = [np.argmax(ended >= level) / 4 if ended[-1] >= level else math.inf for level in levels]
     chain = dl.MarkovChain(matrix, until=size - 1)
     assert chain.runtime_quantiles(levels, start=start, cost=[*cost / 4, 1, 1]).tolist() == expected
@@ -63,6 +63,24 @@ def test_rounding_in_a_row_does_not_add_up_over_the_steps():
     n, time = 2200, 10**7
     law = dl.markov_chain(dl.OnePlusOneEA(), dl.Jump(n, 2)).runtime_distribution([time], start=dl.zeros(2))
     assert law.survival == pytest.approx(stats.geom((1 - 1 / n) ** (n - 2) / n**2).sf(time), rel=1e-9)
+
+
+def test_a_very_dear_step():
+    """Cheap tries and then dear ones, each a fair coin."""
+    dear, chain = 10**5, dl.MarkovChain.on_line([0.5, 0.5], start=0)
+    totals = sorted(
+        (cheap + dear * tries, 0.5 ** (cheap + tries)) for cheap in range(1, 60) for tries in range(1, 30)
+    )
+    times, chances = np.transpose(totals)
+    expected = times[np.searchsorted(chances.cumsum(), LEVELS)]
+    assert chain.runtime_quantiles(LEVELS, cost=[1, dear, 0]).tolist() == expected.tolist()
+
+
+def test_a_low_level_of_a_long_wait_behind_a_spread_out_law():
+    chain = dl.markov_chain(dl.Metropolis(alpha=5), dl.OneMax(5000))
+    assert chain.runtime_quantiles(1e-4) == pytest.approx(
+        -math.log1p(-1e-4) * chain.expected_runtime(), rel=1e-7
+    )
 
 
 def test_costs_need_a_common_measure_but_not_a_rational_one():

@@ -9,7 +9,7 @@ import numpy as np
 from driftlab.exact.graphs import reachable
 from driftlab.exact.reduced import solve_exits
 from driftlab.landscapes.values import whole_multiples
-from driftlab.machinery.arguments import Floats, Mask
+from driftlab.machinery.arguments import Floats, Integers, Mask
 from driftlab.spaces.base import MAX_TRANSITIONS, Moves, sorted_moves
 
 MAX_TICKS = MAX_TRANSITIONS // 8
@@ -49,11 +49,21 @@ class Price(NamedTuple):
         )
 
 
-def in_equal_steps(runs: Runs) -> tuple[Moves, Floats, float]:
-    """A chain in which a free step is none and a dear one several, its start, and what each step costs.
+class EqualSteps(NamedTuple):
+    """A chain in which a free step is none and a dear one several.
 
     Its last two states stand for the goal, and for all that cannot reach it. A state may have several moves to those.
     """
+
+    moves: Moves
+    log_start: Floats
+    #: How many states in a row stand for each of the old ones.
+    lengths: Integers
+    #: What a step costs.
+    tick: float
+
+
+def in_equal_steps(runs: Runs) -> EqualSteps:
     moves, goal, log_start, costs = runs
     moving = ~goal[moves.sources]
     sources, targets = moves.sources[moving], moves.targets[moving]
@@ -70,10 +80,11 @@ def in_equal_steps(runs: Runs) -> tuple[Moves, Floats, float]:
     targets = np.append(entry[moves.targets[used]], waiting + (waiting < size - 2))
     log_law = np.full(size, -np.inf)
     np.logaddexp.at(log_law, entry, log_start)
-    return sorted_moves(sources, targets, np.append(moves.log_p[used], np.zeros(waiting.size))), log_law, tick
+    log_p = np.append(moves.log_p[used], np.zeros(waiting.size))
+    return EqualSteps(sorted_moves(sources, targets, log_p), log_law, np.append(lengths, [1, 1]), tick)
 
 
-def _ticks(costs: Floats) -> tuple[Any, float]:
+def _ticks(costs: Floats) -> tuple[Integers, float]:
     """Positive costs as whole multiples of the largest number that has them so."""
     least = float(costs.min()) if costs.size else 1.0
     if (costs == least).all():

@@ -34,18 +34,15 @@ class Leaper:
     """For a chain whose last two states absorb."""
 
     def __init__(self, moves: Moves, size: int, stepper: Stepper) -> None:
-        self._stepper, self._size = stepper, size - 2
+        self._stepper = stepper
         #: What a period brings round again never dies out. So the series is one in whole rounds, of this many steps.
         self._round, matrix = _in_rounds(moves, size)
         self._exits = matrix[:-2, -2:].toarray()
         entries = matrix.tocoo()
         with np.errstate(divide="ignore"):
-            self._moves = sorted_moves(entries.row, entries.col, np.log(entries.data))
-        self._order = cheap_order(self._moves, np.arange(size) >= self._size)
-        self._counter = functools.lru_cache(2)(self._counter_within)
-
-    def _counter_within(self, rounds: float) -> Callable[[Floats], Floats]:
-        return visit_counter(self._moves, self._order, 1 / rounds)
+            rounds = sorted_moves(entries.row, entries.col, np.log(entries.data))
+        order = cheap_order(rounds, np.arange(size) >= size - 2)
+        self._counter = functools.lru_cache(2)(lambda mean: visit_counter(rounds, order, 1 / mean))
 
     def leap(self, law: Floats, steps: int, tolerance: float) -> Leap | None:
         """Over these steps, or a few more, so that it ends with a round."""

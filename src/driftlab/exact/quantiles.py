@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from driftlab.exact.costs import Runs, in_equal_steps
+from driftlab.exact.costs import EqualSteps, Runs, in_equal_steps
+from driftlab.exact.delays import DelayStepper
 from driftlab.exact.doubling import DOUBLINGS_IN_FLOATS, SIGNIFICANT_BITS, first_times
 from driftlab.exact.elimination import solve_hitting
 from driftlab.exact.evolution import MATRIX_PRODUCT_SPEEDUP, MAX_SQUARED_STATES, MAX_WORK, SMALLEST, Stepper
@@ -16,7 +17,6 @@ from driftlab.exact.variance import log_second_moment
 from driftlab.exact.wide import log_mean
 from driftlab.machinery.arguments import Floats
 from driftlab.machinery.progress import progress
-from driftlab.spaces.base import Moves
 
 #: Chances this close to a level count as equal to it.
 TIE = 1e-12
@@ -32,7 +32,7 @@ PATIENCE = 2 * 10**10
 
 def quantiles(runs: Runs, levels: Floats) -> tuple[Floats, Floats]:
     """For rising levels: the times, infinite past the range of floats, and their logarithms."""
-    moves, log_law, tick = in_equal_steps(runs)
+    chain = moves, log_law, _, tick = in_equal_steps(runs)
     size = log_law.size
     ends = np.arange(size) >= size - 2
     log_means = solve_hitting(moves, ends).log_time
@@ -55,7 +55,7 @@ def quantiles(runs: Runs, levels: Floats) -> tuple[Floats, Floats]:
             late = finite & ((lives := mean - slowest - np.log1p(-levels * finite)) > 1e-3)
             logs[late] = slowest + np.log(lives[late])
     with np.errstate(over="ignore"):
-        found = list(_first_times(moves, np.exp(log_law), levels[finite & ~late], float(np.exp(mean))))
+        found = list(_first_times(chain, levels[finite & ~late], float(np.exp(mean))))
         logs[finite & ~late] = [math.log(time) if time else -math.inf for time in found]
         times[finite & ~late] = [time if time.bit_length() < 1024 else math.inf for time in found]
         return tick * np.where(late, np.exp(logs), times), math.log(tick) + logs
@@ -67,7 +67,8 @@ def _has_arrived(level: float, law: Floats) -> bool:
     return bool(law[:-2].sum() + law[-1] <= (1 - level) * (1 + TIE))
 
 
-def _first_times(moves: Moves, law: Floats, levels: Floats, mean: float) -> Iterator[int]:
+def _first_times(chain: EqualSteps, levels: Floats, mean: float) -> Iterator[int]:
+    moves, law = chain.moves, np.exp(chain.log_start)
     size, work = law.size, mean * (moves.sources.size + law.size)
     if not levels.size:
         return iter([])
@@ -76,13 +77,13 @@ def _first_times(moves: Moves, law: Floats, levels: Floats, mean: float) -> Iter
         and work > math.log2(min(mean, 1e300) + 2) * size**3 / MATRIX_PRODUCT_SPEEDUP
     ):
         return first_times(moves, law, [functools.partial(_has_arrived, level) for level in levels])
-    return _by_stretches(moves, law, levels, mean)
+    return _by_stretches(chain, law, levels, mean)
 
 
-def _by_stretches(moves: Moves, law: Floats, levels: Floats, mean: float) -> Iterator[int]:
+def _by_stretches(chain: EqualSteps, law: Floats, levels: Floats, mean: float) -> Iterator[int]:
     """Follow the law until a level falls within the last stretch of time, and then bisect that."""
     with progress("Evolving the chain", 3 * min(mean, 1e300)) as report:
-        stretches = _stretches(moves, law, float(levels[0]), mean, report)
+        stretches = _stretches(chain, law, float(levels[0]), mean, report)
         time, length, after, end = 0, 0, lambda steps: law, law
         for level in levels:
             while not _has_arrived(level, end):
@@ -96,16 +97,18 @@ def _by_stretches(moves: Moves, law: Floats, levels: Floats, mean: float) -> Ite
 
 
 def _stretches(
-    moves: Moves, law: Floats, lowest: float, mean: float, report: Callable[[float], object]
+    chain: EqualSteps, law: Floats, lowest: float, mean: float, report: Callable[[float], object]
 ) -> Iterator[tuple[int, Callable[[int], Floats], Floats]]:
     """Each with its length, the law at any time within it, and the law at its end. It leaps where that pays."""
-    stepper = Stepper(
-        moves, np.zeros(law.size, bool), lambda steps: report(time), max(SMALLEST, 1e-40 * lowest)
-    )
+    moves, least = chain.moves, max(SMALLEST, 1e-40 * lowest)
+    if law.size > 8 * chain.lengths.size:
+        stepper: Stepper = DelayStepper(moves, chain.lengths, lambda steps: report(time), least)
+    else:
+        stepper = Stepper(moves, np.zeros(law.size, bool), lambda steps: report(time), least)
     leaper = functools.cache(lambda: Leaper(moves, law.size, stepper))
     time, worthwhile, bits, tries = 0, math.inf, 0, 0
     while True:
-        tolerance, leap = TIE * min(lowest, law[:-2].sum()), None
+        tolerance, leap = min(1e-14, 1e-10 * lowest, TIE * law[:-2].sum()), None
         while not leap and worthwhile <= min(2**bits, time) and mean * stepper.work > WORTH_LEAPING:
             leap, tries = leaper().leap(law, 2**bits, tolerance), tries + 1
             if not leap:
@@ -119,7 +122,9 @@ def _stretches(
             length = 1 + int(min(max(time / 4, STEPS_PER_LEAP), max(mean, time) / 16))
             after, before = stepper.path(law), stepper.done
             law = after(length)
-            worthwhile = STEPS_PER_LEAP * min(stepper.work * length / (stepper.done - before), 1000)
+            worthwhile = STEPS_PER_LEAP * min(
+                max(stepper.work, law.size) * length / (stepper.done - before), 1000
+            )
             bits = int(worthwhile).bit_length()
         law /= law.sum()
         yield length, after, law
@@ -128,6 +133,6 @@ def _stretches(
             raise OverflowError(f"that time is over 1e270, the limit for a chain of {law.size:,} states")
         if mean * stepper.work > MAX_WORK and (stepper.done > PATIENCE or tries > 1000):
             raise ValueError(
-                f"the law of these {law.size:,} states still changes quickly at time {time:.0e}, so a quantile would "
-                f"take over {MAX_WORK:.0e} operations, the limit; use sample_runtimes()"
+                f"the law of these {law.size:,} states still changes quickly at time {time:.0e}, beside the level "
+                f"{lowest:g}, so that would take over {MAX_WORK:.0e} operations, the limit; use sample_runtimes()"
             )
