@@ -106,8 +106,9 @@ STYLES: dict[str, Any] = {
 
 def use(name: str = "book") -> None:
     """Give all later figures the look of the "book", or one for a "paper"."""
-    # A notebook's backend sets sizes of its own when it loads, so it has to load first.
     if "inline" in mpl.get_backend():
+        # The first figure loads a notebook's backend, which adds this hook and may set sizes of its own.
+        plt.close(plt.figure())
         plt.uninstall_repl_displayhook()  # it draws each figure once more, for a window that is not there
     mpl.rcParams.update(STYLES[choice("style", name, STYLES)])
     if narrow.wanted():
